@@ -1,0 +1,3 @@
+from distql.cli import main
+
+main()

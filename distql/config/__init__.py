@@ -1,0 +1,1 @@
+"""The config: its models, and reading it from YAML."""

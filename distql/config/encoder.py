@@ -1,0 +1,5 @@
+"""The `encoder` section."""
+
+from typing import Any
+
+EncoderSettings = dict[str, Any] | None

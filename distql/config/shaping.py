@@ -1,0 +1,5 @@
+"""The `shaping` section."""
+
+from typing import TypeAlias
+
+ShapingSettings: TypeAlias = None

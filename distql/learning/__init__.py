@@ -1,0 +1,1 @@
+"""The loop, and the parts of a learner that plug into it."""

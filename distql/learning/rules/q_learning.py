@@ -1,0 +1,16 @@
+"""Q-learning (Watkins, 1989).
+
+Q(s,a) += α·(r + γ·max Q(s',·) - Q(s,a))
+"""
+
+from distql.learning.planes import Q
+from distql.learning.rules.base import Rule, Step
+from distql.learning.team import Team
+
+
+class QLearning(Rule):
+    def update(self, team: Team, step: Step) -> float:
+        target = team.target(step, team.best_next(step, Q))
+        error = target - team.table.get(step.state, Q, step.action)
+        team.table.move(step.state, Q, step.action, error, team.step_size(step))
+        return error

@@ -1,0 +1,20 @@
+"""Potential-based reward shaping (Ng, Harada and Russell, 1999): F = γ·Φ(s') - Φ(s)."""
+
+from distql.arrays import Floats
+from distql.compiled import Part
+from distql.config.shaping import ShapingSettings
+from distql.envs.task import Task
+
+
+class Shaping(Part):
+    """Φ = 0 everywhere, which shapes nothing."""
+
+    def potential(self, obs: Floats, agent: int) -> float:
+        return 0.0
+
+    def shapes(self) -> bool:
+        return False
+
+
+def build_shaping(settings: ShapingSettings, task: Task) -> Shaping:
+    return Shaping()

@@ -1,0 +1,1 @@
+"""Workers, the parameter server, and the driver that leads them."""

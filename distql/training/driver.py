@@ -1,0 +1,217 @@
+"""The driver leads the rounds: it hands out steps, and passes pushes to the server."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from distql.errors import DistqlError
+from distql.learning.merge import MergeReport
+from distql.learning.policy import Policy
+from distql.learning.store import UNLIMITED, Rows
+from distql.storage.archives import Checkpoint
+from distql.storage.folder import Folder
+from distql.training import pace
+from distql.training.evaluation import Totals, Trial, split
+from distql.training.experiment import Experiment
+from distql.training.hosts import Future, Host
+from distql.training.ledger import Ledger
+from distql.training.recording import Parcel
+from distql.training.server import ParameterServer
+from distql.training.worker import Order, Sealed, Status, Worker
+
+
+class Driver:
+    """Synchronous rounds, in which every worker has a fixed quota of the budget."""
+
+    def __init__(
+        self,
+        experiment: Experiment,
+        host: Host,
+        folder: Folder | None,
+        ledger: Ledger,
+        checkpoint: Checkpoint | None,
+        on_status: Callable[[int, Status], None],
+    ) -> None:
+        self.experiment, self.host, self.ledger = experiment, host, ledger
+        self._train, self._folder, self._on_status = experiment.config.train, folder, on_status
+        numbers = range(self._train.workers)
+        shared = host.share(experiment, writable=True)
+        table = checkpoint and host.share(checkpoint.table)
+        destination = host.reachable(folder) if folder and experiment.config.record else None
+        states = checkpoint.workers if checkpoint else [None for _ in numbers]
+        self._workers = host.spawn(
+            Worker,
+            [(shared, number, destination, table, states[number]) for number in numbers],
+            cpus=self._train.cpus_per_worker,
+            may_share=experiment.trained_on.compiled is not None,
+        )
+        [self._server] = host.spawn(ParameterServer, [(shared, table)])
+        self._running: dict[Future, tuple[int, Future]] = {}
+        self._updates: list[Future | None] = [None for _ in numbers]
+        self._busy_seconds = 0.0
+        starting = [host.call(actor, "ready") for actor in (self._server, *self._workers)]
+        self._in_episode = [host.get(future) for future in starting][1:]
+        self.start_clock()
+
+    def start_clock(self) -> None:
+        """Training time leaves out start-up, evaluations and checkpoints."""
+        self._clock = time.perf_counter()
+
+    @property
+    def is_finished(self) -> bool:
+        return self.ledger.spent(self._train.unit) >= self._train.budget
+
+    def advance(self, mark: int) -> None:
+        """One round. A lone worker's ends at `mark` in the budget, if it gets that far."""
+        ledger, free = self.ledger, pace.is_free(self.experiment)
+        ledger.interval = pace.next_interval(self.experiment, ledger)
+        budget = min(mark, self._train.budget) if self._train.workers == 1 else self._train.budget
+        totals = sum(ledger.steps), sum(ledger.episodes)
+        for worker, quota in enumerate(split(budget, self._train.workers)):
+            last_step = ledger.steps[worker] + ledger.interval
+            if self._train.steps:
+                self._order(worker, Order(min(last_step, quota), UNLIMITED, *totals, free))
+            else:
+                self._order(worker, Order(last_step, quota, *totals, free))
+        finished = sorted(self._finish_all(), key=lambda job: job[0])
+        report, update = self.host.call(
+            self._server, "merge", 0, *(j[2] for j in finished), results=2
+        )
+        self._updates = [update] * self._train.workers
+        for worker, status, _ in finished:
+            self._count(worker, status)
+        self._account(self.host.get(report))
+
+    def settle(self) -> None:
+        """Bring the run to a round boundary, where no worker holds anything unmerged."""
+
+    def table(self, most_rows: int | None = None) -> tuple[Rows, int]:
+        return self.host.get(self.host.call(self._server, "table", most_rows))
+
+    def checkpoint(self, final: bool) -> Checkpoint:
+        """After a final one, the workers can still evaluate, but the server is gone."""
+        sealing = [self.host.call(worker, "seal", final) for worker in self._workers]
+        sealed: list[Sealed] = [self.host.get(future) for future in sealing]
+        table, _ = self.table()
+        if final:
+            self.host.release(self._server)
+            self._server = None
+        ledger = self.ledger
+        ledger.episodes = [part.episodes for part in sealed]
+        ledger.shards = [shard for shard in ledger.shards if not shard.get("provisional")]
+        for part in sealed:
+            self._deliver(part.parcels)
+            ledger.shards += part.shards
+        return Checkpoint(ledger.as_data(), table, [part.state for part in sealed])
+
+    def play(self, policy: Policy, trial: Trial) -> list[Totals]:
+        """Spread a trial over the workers."""
+        shared = self.host.share(policy)
+        for worker, share in enumerate(trial.shares(self._train.workers)):
+            self._submit(worker, "evaluate", shared, share)
+        finished = sorted(self._finish_all(), key=lambda job: job[0])
+        return [self.host.get(result) for _, _, result in finished]
+
+    def _order(self, worker: int, order: Order) -> None:
+        self._submit(worker, "train", order, self._updates[worker])
+        self._updates[worker] = None
+
+    def _submit(self, worker: int, method: str, *args: Any) -> None:
+        status, result = self.host.call(self._workers[worker], method, *args, results=2)
+        self._running[status] = worker, result
+
+    def _finish_some(self) -> Iterable[tuple[int, Status, Future]]:
+        """Wait for answers. Jobs that are not done go on; those that are come with their result."""
+        for answer in self.host.wait(self._running, self._train.step_timeout):
+            worker, result = self._running.pop(answer)
+            status: Status = self.host.get(answer)
+            self._deliver(status.parcels)
+            self._busy_seconds += status.seconds
+            self._on_status(worker, status)
+            if status.done:
+                yield worker, status, result
+            else:
+                self._submit(worker, "proceed")
+
+    def _finish_all(self) -> Iterable[tuple[int, Status, Future]]:
+        while self._running:
+            yield from self._finish_some()
+
+    def _deliver(self, parcels: list[Parcel]) -> None:
+        for name, content in parcels:
+            assert self._folder
+            self._folder.write(name, content)
+
+    def _count(self, worker: int, status: Status) -> None:
+        self.ledger.steps[worker], self.ledger.episodes[worker] = status.steps, status.episodes
+        self._in_episode[worker] = status.in_episode
+
+    def _account(self, report: MergeReport) -> None:
+        ledger, now = self.ledger, time.perf_counter()
+        steps = sum(ledger.steps)
+        if math.isinf(report.largest_change):
+            raise DistqlError(f"the values diverged by step {steps:,}; lower `learner.alpha`")
+        ledger.train_seconds += now - self._clock
+        ledger.busy_seconds += self._busy_seconds
+        self._clock, self._busy_seconds = now, 0.0
+        ledger.last_rows = report.rows // (self._train.workers if self._train.mode == "sync" else 1)
+        ledger.last_greedy_changes = report.greedy_changes
+        times = {"seconds": ledger.train_seconds, "busy_seconds": ledger.busy_seconds}
+        ledger.log_merge({"round": ledger.rounds, "steps": steps} | times | report._asdict())
+
+
+class AsynchronousDriver(Driver):
+    """No barrier: each push is merged as it comes, and free workers get what budget is left.
+
+    A worker pushes after its interval or a quarter of a second, whichever comes first. That
+    bounds how stale a push can be, and how long a slow worker holds steps that others could take.
+    """
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self._granted: dict[int, int] = {}  # the count that each running worker may reach
+        self._reports: deque[Future] = deque()
+
+    def advance(self, mark: int) -> None:
+        self._hand_out()
+        self._merge(self._finish_some())
+        while len(self._reports) > (self._train.workers if self._running else 0):
+            self._account(self.host.get(self._reports.popleft()))
+
+    def settle(self) -> None:
+        self._merge(self._finish_all())
+        while self._reports:
+            self._account(self.host.get(self._reports.popleft()))
+
+    def _hand_out(self) -> None:
+        ledger, train = self.ledger, self._train
+        ledger.interval = pace.next_interval(self.experiment, ledger)
+        totals = sum(ledger.steps), sum(ledger.episodes)
+        begun = ledger.steps
+        if train.episodes:
+            begun = [
+                ended + open_
+                for ended, open_ in zip(ledger.episodes, self._in_episode, strict=True)
+            ]
+        left = train.budget - sum(self._granted.get(w, own) for w, own in enumerate(begun))
+        for worker in range(train.workers):
+            if worker in self._granted:
+                continue
+            grant = min(ledger.interval, left if train.steps else -(-left // train.workers))
+            if grant > 0 or (train.episodes and self._in_episode[worker]):
+                left -= grant
+                self._granted[worker] = limit = begun[worker] + grant
+                last_step = ledger.steps[worker] + ledger.interval
+                limits = (limit, UNLIMITED) if train.steps else (last_step, limit)
+                self._order(worker, Order(*limits, *totals, may_end_early=True))
+
+    def _merge(self, finished: Iterable[tuple[int, Status, Future]]) -> None:
+        for worker, status, push in finished:
+            del self._granted[worker]
+            report, self._updates[worker] = self.host.call(
+                self._server, "merge", worker, push, results=2
+            )
+            self._reports.append(report)
+            self._count(worker, status)

@@ -1,0 +1,150 @@
+"""One environment and one team in the compiled loop, run in short slices."""
+
+import time
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from distql import references
+from distql.compiled import Part
+from distql.compiled.parts import walk
+from distql.envs.bridge import BadOutput, Bridge
+from distql.envs.central import Central
+from distql.envs.frame import Frame
+from distql.envs.task import Task
+from distql.errors import DistqlError, EnvironmentFailure
+from distql.learning.loop import Halt, play
+from distql.learning.store import UNLIMITED, Store
+from distql.learning.tally import Tally
+from distql.learning.team import Team
+from distql.storage.archives import Arrays
+from distql.training.recording import Tape
+
+_SLICE_SECONDS = 0.05
+_FIRST_COMPILED_SLICE = 50_000
+
+
+class Player:
+    def __init__(
+        self,
+        task: Task,
+        *,
+        compiled: bool,
+        central: bool,
+        env_seed: int,
+        make_team: Callable[[Frame], Team],
+        store: Store,
+        tally: Tally,
+        time_limit: int | None,
+        tape: Tape | None = None,
+    ) -> None:
+        """`compiled` asks for the task's compiled form, if it has one."""
+        self._task, self.store, self.tally, self.tape = task, store, tally, tape or Tape()
+        self._bridge: Bridge | None = None
+        if compiled and task.compiled:
+            self._env = task.compiled(task.interface.frame())
+        else:
+            self._bridge = task.bridge(None, task.interface, env_seed)
+            self._env = self._bridge.environment()
+        if central:
+            self._env = Central.around(self._env, task.interface, task.team_share)
+        self.team = make_team(self._env.frame)
+        self._time_limit = time_limit or UNLIMITED
+        self._slice = 1 if self._bridge else _FIRST_COMPILED_SLICE
+        self._play: Callable[..., int] = play.compiled_for(*self._parts(), self._time_limit, 0, 0)
+
+    @property
+    def steps(self) -> int:
+        return int(self.team.clock.steps())
+
+    @property
+    def episodes(self) -> int:
+        return int(self.team.clock.episodes())
+
+    @property
+    def in_episode(self) -> bool:
+        return bool(self.tally.episode.view(np.ndarray)["is_open"][0])
+
+    def slices(self, last_step: int, last_episode: int) -> Iterator[None]:
+        """Play until either count is reached, yielding about every 50 ms."""
+        if self._bridge and self._bridge.env is None:
+            self._bridge.env = self._task.make()
+        while self.steps < last_step and (self.episodes < last_episode or self.in_episode):
+            steps = min(last_step - self.steps, self._slice, self._make_room())
+            started = time.perf_counter()
+            halt = self._play(*self._parts(), self._time_limit, steps, last_episode)
+            if halt != Halt.DONE:
+                raise self._failure(Halt(halt))
+            in_time = steps * _SLICE_SECONDS / max(time.perf_counter() - started, 1e-9)
+            self._slice = max(min(int(in_time), 8 * self._slice), 1)
+            yield
+
+    def cut_episode(self) -> None:
+        """End the open episode where it stands. It counts as one, but not in the curves."""
+        if self.in_episode:
+            self.tape.cut_episode()
+            self.tally.episode[0].is_open = False
+            self.team.clock.count_episode()
+
+    def state(self) -> Arrays:
+        state = {f"tape.{key}": array for key, array in self.tape.state().items()}
+        for key, array, holds_rows in self._carried():
+            state[key] = array.copy()
+            if holds_rows:
+                state[f"{key}.keys"] = self.store.keys_of(array[array >= 0])
+        return state
+
+    def restore(self, state: Arrays) -> None:
+        """A Python environment cannot be put back, so its open episode ends there."""
+        for key, array, holds_rows in self._carried():
+            array[...] = state[key]
+            if holds_rows:
+                array[array >= 0] = self.store.rows_for(state[f"{key}.keys"])
+        self.tape.restore({key[5:]: state[key] for key in state if key.startswith("tape.")})
+        if self._bridge:
+            self.cut_episode()
+
+    def close(self) -> None:
+        self.tape.close()
+        if self._bridge:
+            self._bridge.close()
+            self._bridge.env = None
+
+    def _parts(self) -> tuple:
+        return self._env, self.team, self.tape.recorder(self._env.native()), self.tally
+
+    def _carried(self) -> Iterator[tuple[str, np.ndarray, bool]]:
+        roots: dict[str, Part] = {"env.": self._env, "team.": self.team, "tally.": self.tally}
+        for prefix, root in roots.items():
+            for path, part in walk(root, prefix):
+                for name in part.carried:
+                    yield path + name, getattr(part, name), name in part.carried_rows
+
+    def _make_room(self) -> int:
+        team, room = self.team, self.tape.make_room()
+        if team.table.frozen:
+            return room
+        # A step that starts an episode meets two states.
+        per_step = 2 * team.frame.agents * team.table.encoder.tilings()
+        room = min(room, self.store.make_room(per_step, team.rule.remembered_rows()))
+        if (table := self.store.refreshed(team.table)) is not team.table:
+            self.team = team._replace(table=table)
+        return room
+
+    def _failure(self, halt: Halt) -> BaseException:
+        frame = self._env.native()
+        when = f"at step {self.steps + 1:,} (step {self.tally.episode[0].t + 1:,} of its episode)"
+        if halt == Halt.BAD_REWARD:
+            return BadOutput(f"{when}, the environment gave the reward {frame.reward.squeeze()}")
+        if halt == Halt.BAD_OBSERVATION:
+            seen = np.array2string(frame.obs.squeeze(), threshold=40)
+            space = self._task.interface.observation_spaces[0]
+            whole = ", or not whole as at first (set `encoder`)" * self._task.interface.whole_floats
+            return BadOutput(f"{when}, the observation {seen} is NaN or outside {space}{whole}")
+        error = self._bridge.error if self._bridge else DistqlError("the environment failed")
+        if isinstance(error, DistqlError):
+            return type(error)(f"{when}, {error}")
+        if isinstance(error, Exception | SystemExit):
+            trace = references.user_traceback(error)
+            return EnvironmentFailure(f"{when}, the environment raised\n{trace}")
+        return error or KeyboardInterrupt()  # only a signal can cut a callback's own handling short

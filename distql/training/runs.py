@@ -1,0 +1,105 @@
+"""Starting and resuming a single run in its folder."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from distql.config.model import Config
+from distql.config.reading import Source
+from distql.errors import ConfigError, UsageError
+from distql.storage import run_folder
+from distql.storage.archives import Checkpoint
+from distql.storage.run_folder import RunFolder
+from distql.training.experiment import Experiment
+from distql.training.launch import Launch
+from distql.training.ledger import Ledger
+from distql.training.supervisor import Supervisor, compile_ahead
+
+#: What `resume` may change. Anything else would make the checkpoint mean something different.
+_CHANGEABLE = (
+    "train.steps",
+    "train.episodes",
+    "train.max_time",
+    "train.stop",
+    "train.checkpoint_every",
+    "train.step_timeout",
+    "train.retries",
+    "train.cpus_per_worker",
+    "eval",
+)
+
+
+def prepare(source: Source) -> Experiment:
+    with source.locating_errors():
+        return Experiment(source.validate())
+
+
+def start(source: Source, launch: Launch) -> RunFolder:
+    experiment = prepare(source)
+    launch.check_out_is_free()
+    with source.locating_errors():
+        _get_ready(experiment, launch)
+    parallel = experiment.config.train.workers > 1
+    with launch.host(parallel) as host, launch.new_folder(source.name) as folder:
+        folder.write_config(experiment.config)
+        Supervisor(experiment, host, folder, launch.watcher).run()
+    return folder
+
+
+def require_same(folder: RunFolder, config: Config) -> None:
+    """That a resolved config is the one that the folder was started with."""
+    for key in _differences(folder.source().validate().as_data(), config.as_data()):
+        hint = "; to change that, use `distql resume --set`" if _is_changeable(key) else ""
+        raise UsageError(f"{folder} was started with another `{key}`{hint}")
+
+
+def resume(folder: RunFolder, source: Source, launch: Launch) -> None:
+    """`source` is the folder's config, with any changes. The caller holds the folder's lock."""
+    before = folder.source().validate()
+    with source.locating_errors():
+        changed = list(_differences(before.as_data(), source.validate().as_data()))
+        for key in changed:
+            if not _is_changeable(key):
+                raise ConfigError(key, "cannot change when a run is resumed")
+        if source.validate().train.unit != before.train.unit:
+            raise ConfigError(changed[0], f"this run's budget is in {before.train.unit}")
+        is_finished = folder.exists(run_folder.SUMMARY) and folder.summary()["status"] == "finished"
+        if is_finished and not changed:
+            return
+        experiment = Experiment(source.validate())
+        checkpoints = [_reopened(folder.last_checkpoint(), experiment.config, changed)]
+    _get_ready(experiment, launch)
+    with launch.host(experiment.config.train.workers > 1) as host:
+        folder.write_config(experiment.config)
+        Supervisor(experiment, host, folder, launch.watcher).run(checkpoints.pop())
+
+
+def _get_ready(experiment: Experiment, launch: Launch) -> None:
+    if reason := experiment.trained_on.why_python:
+        launch.watcher.tell(f"Calling the environment's own step, because {reason}.")
+    compile_ahead(experiment)
+
+
+def _reopened(
+    checkpoint: Checkpoint | None, config: Config, changed: list[str]
+) -> Checkpoint | None:
+    """A run that had ended goes on if its limits were changed."""
+    if checkpoint:
+        train = config.train
+        spent = Ledger(**checkpoint.ledger).spent(train.unit)
+        if train.budget < spent and f"train.{train.unit}" in changed:
+            raise ConfigError(f"train.{train.unit}", f"the run has already taken {spent:,}")
+        if any(key.startswith("train.") for key in changed):
+            checkpoint.ledger["stopped_by"] = None
+    return checkpoint
+
+
+def _is_changeable(key: str) -> bool:
+    return any(f"{key}.".startswith(f"{allowed}.") for allowed in _CHANGEABLE)
+
+
+def _differences(old: Any, new: Any, prefix: str = "") -> Iterator[str]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old | new:
+            yield from _differences(old.get(key), new.get(key), f"{prefix}{key}.")
+    elif old != new:
+        yield prefix.removesuffix(".")

@@ -1,0 +1,77 @@
+"""The parameter server: the one merged table. A plain class, which a host may put on Ray."""
+
+from collections import deque
+
+import numpy as np
+
+from distql.arrays import Ints
+from distql.learning.merge import Merger, MergeReport
+from distql.learning.store import Changes, Rows, Store, enlarged
+from distql.training.experiment import Experiment
+
+
+class ChangeLog:
+    """Which rows each reader has not had yet. Work follows those rows, not the table's size."""
+
+    def __init__(self, readers: int) -> None:
+        self._version = 1
+        self._stamps = np.zeros(0, np.int64)  # [row]: the version of its last change, or 0
+        self._recent: deque[Ints] = deque()  # the rows of the last versions
+        self._read = np.ones(readers, np.int64)
+
+    def add(self, rows: Ints, table_length: int) -> None:
+        if len(self._stamps) < table_length:
+            self._stamps = enlarged(self._stamps, table_length, len(self._stamps))
+        self._version += 1
+        self._stamps[rows] = self._version
+        self._recent.append(rows)
+
+    def take(self, reader: int) -> Ints:
+        since, self._read[reader] = self._read[reader], self._version
+        missed, size = [], 0
+        for _, rows in zip(range(self._version - since), reversed(self._recent), strict=False):
+            missed.append(rows)
+            size += len(rows)
+            if size > len(self._stamps):  # a scan is now the cheaper way
+                missed = [np.flatnonzero(self._stamps > since)]
+                break
+        while len(self._recent) > self._version - self._read.min():
+            self._recent.popleft()
+        return missed[0] if len(missed) == 1 else np.unique(np.concatenate(missed))
+
+    def ever_changed(self) -> Ints:
+        return np.flatnonzero(self._stamps)
+
+
+class ParameterServer:
+    def __init__(self, experiment: Experiment, table: Rows | None = None) -> None:
+        train = experiment.config.train
+        self._store = Store(experiment.layout, table)
+        self._merger = Merger(self._store, train.merge, train.workers, experiment.new_rule())
+        self._replies = train.workers > 1
+        readers = train.workers if train.mode == "async" else 1
+        self._log = ChangeLog(readers)
+        if table:
+            self._log.add(self._store.rows_for(table.keys), len(self._store.cells))
+            for reader in range(readers):
+                self._log.take(reader)
+
+    def ready(self) -> None:
+        """Answers once the server is built, with its merge compiled."""
+        self._merger.merge([self._store.take_changes()])
+
+    def merge(self, reader: int, *pushes: Changes) -> tuple[MergeReport, Rows | None]:
+        """Merge pushes in the order given, and reply with the rows that the reader lacks.
+
+        In synchronous mode all workers read together, as reader 0.
+        """
+        report, changed = self._merger.merge(pushes)
+        self._log.add(changed, len(self._store.cells))
+        unread = self._log.take(reader)
+        return report, self._store.read(unread) if self._replies else None
+
+    def table(self, most_rows: int | None = None) -> tuple[Rows, int]:
+        """The rows that any worker has touched, thinned evenly if need be, and their number."""
+        rows = self._log.ever_changed()
+        stride = -(-len(rows) // most_rows) if most_rows and len(rows) else 1
+        return self._store.read(rows[::stride]), len(rows)

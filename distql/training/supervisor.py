@@ -1,0 +1,184 @@
+"""A whole run: rounds, evaluations and checkpoints, and going back to the last one on failure."""
+
+from contextlib import suppress
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+
+from distql.arrays import Floats
+from distql.compiled.random import Purpose
+from distql.errors import DistqlError, EnvironmentFailure, Interrupted, ProcessLost
+from distql.learning import tally
+from distql.learning.policy import Policy
+from distql.learning.store import UNLIMITED
+from distql.storage import run_folder
+from distql.storage.archives import Checkpoint
+from distql.storage.run_folder import RunFolder
+from distql.training import monitor, results
+from distql.training.driver import AsynchronousDriver, Driver
+from distql.training.evaluation import (
+    DEFAULT_EPISODE_CAP,
+    Trial,
+    final_scores,
+    trial_player,
+)
+from distql.training.experiment import Experiment
+from distql.training.hosts import Host, LocalHost
+from distql.training.keeper import Keeper
+from distql.training.ledger import Ledger
+from distql.training.server import ParameterServer
+from distql.training.watcher import Meter, Watcher
+from distql.training.worker import Worker
+
+_MOST_LOSSES_IN_A_ROW = 10
+
+
+class Outcome(NamedTuple):
+    summary: dict[str, Any]
+    policy: Policy
+    curve: Floats
+
+
+def compile_ahead(experiment: Experiment) -> None:
+    """Fill the cache once, rather than in every actor at the same time. No environment is made."""
+    config = experiment.config
+    Worker(experiment, 0, None).close()
+    ParameterServer(experiment).ready()
+    for purpose in (Purpose.EVALUATE, *[Purpose.BASELINE] * (experiment.task.model is None)):
+        trial_player(experiment.task, experiment.policy(), Trial(1, 1, config.seed, purpose))
+
+
+def train_in_memory(experiment: Experiment, host: Host | None = None) -> Outcome:
+    """With no folder and no checkpoints, as a study's runs are."""
+    return Supervisor(experiment, host or LocalHost(), None, Watcher()).run()
+
+
+class Supervisor:
+    def __init__(
+        self, experiment: Experiment, host: Host, folder: RunFolder | None, watcher: Watcher
+    ) -> None:
+        self._experiment, self._host, self._watcher = experiment, host, watcher
+        self._train = experiment.config.train
+        self._keeper = Keeper(experiment, folder) if folder else None
+        self._saved = Ledger.start(self._train.workers)  # as of the last checkpoint
+        self._restarts = self._losses_in_a_row = 0
+        self._meter = Meter(watcher, self._train.unit, self._train.workers)
+
+    def run(self, checkpoint: Checkpoint | None = None) -> Outcome:
+        failures = 0
+        self._watcher.begin(self._train.budget, self._train.unit)
+        while True:
+            try:
+                starting, checkpoint = [checkpoint], None  # so that its memory is not held here
+                return self._attempt(self._start(starting.pop()))
+            except (ProcessLost, EnvironmentFailure) as failure:
+                failures += isinstance(failure, EnvironmentFailure)
+                self._losses_in_a_row += 1
+                self._restarts += 1
+                gives_up = failures > self._train.retries or self._losses_in_a_row > max(
+                    _MOST_LOSSES_IN_A_ROW, self._train.retries
+                )
+                if self._host.signals.received:  # it may have ended Ray's processes too
+                    self._stop(Interrupted(self._host.signals.received))
+                if gives_up or not self._keeper:
+                    self._stop(failure)
+                self._host.release()
+                cause = str(failure).splitlines()[-1]
+                self._watcher.note(f"{cause}; going on from step {sum(self._saved.steps):,}")
+                checkpoint = self._keeper.folder.last_checkpoint()
+            except (DistqlError, Interrupted) as error:
+                self._stop(error)
+            finally:
+                self._host.release()
+
+    def _stop(self, reason: BaseException) -> NoReturn:
+        """Leave the folder as its last checkpoint has it."""
+        if keeper := self._keeper:
+            self._host.release()
+            with suppress(DistqlError):
+                keeper.tidy(self._saved)
+                keeper.set_status("interrupted" if isinstance(reason, Interrupted) else "failed")
+            if isinstance(reason, Interrupted):
+                raise Interrupted(reason.signal_number, str(keeper.folder)) from None
+        raise reason
+
+    def _start(self, checkpoint: Checkpoint | None) -> Driver:
+        keeper = self._keeper
+        if checkpoint:
+            self._saved = Ledger(**checkpoint.ledger)
+        if keeper and checkpoint:
+            keeper.publish(checkpoint)
+        elif keeper:
+            keeper.tidy(self._saved)
+        ledger = self._saved.copy()
+        ledger.restarts += self._restarts
+        kind = AsynchronousDriver if self._train.mode == "async" else Driver
+        folder = keeper.folder if keeper else None
+        return kind(self._experiment, self._host, folder, ledger, checkpoint, self._meter.update)
+
+    def _attempt(self, driver: Driver) -> Outcome:
+        ledger, keeper, signals = driver.ledger, self._keeper, self._host.signals
+        if keeper and not any(ledger.steps):
+            self._save(driver)
+        while not (ledger.stopped_by or driver.is_finished):
+            survey_at = keeper.next_survey(ledger) if keeper else UNLIMITED
+            every = self._experiment.config.eval.every
+            evaluate_at = (ledger.evaluated_at // every + 1) * every if every else UNLIMITED
+            driver.advance(min(survey_at, evaluate_at))
+            spent = ledger.spent(self._train.unit)
+            out_of_time = ledger.train_seconds >= (self._train.max_time or np.inf)
+            must_save = keeper and (keeper.checkpoint_is_due or self._losses_in_a_row)
+            if spent < min(survey_at, evaluate_at) and not (
+                out_of_time or must_save or signals.received
+            ):
+                continue
+            driver.settle()
+            if keeper and spent >= survey_at:
+                keeper.survey(driver)
+            if spent >= evaluate_at:
+                self._evaluate(driver)
+            if out_of_time and not driver.is_finished:
+                ledger.stopped_by = ledger.stopped_by or "max_time"
+            if keeper and (keeper.can_save_within_grace if signals.received else must_save):
+                self._save(driver)
+            signals.raise_if_received()
+            driver.start_clock()
+        driver.settle()
+        ledger.stopped_by = ledger.stopped_by or "budget"
+        return self._conclude(driver)
+
+    def _evaluate(self, driver: Driver) -> None:
+        policy, is_best = monitor.evaluate_now(driver)
+        driver.ledger.evaluated_at = driver.ledger.spent(self._train.unit)
+        if is_best and self._keeper:
+            self._keeper.keep_best(policy, driver.ledger)
+
+    def _save(self, driver: Driver, final: bool = False) -> Checkpoint:
+        if not self._keeper:
+            return driver.checkpoint(final)
+        checkpoint = self._keeper.save(driver, final)
+        if driver.ledger.steps != self._saved.steps:
+            self._losses_in_a_row = 0
+        self._saved, self._restarts = Ledger(**checkpoint.ledger), 0
+        return checkpoint
+
+    def _conclude(self, driver: Driver) -> Outcome:
+        experiment = self._experiment
+        checkpoint = self._save(driver, final=True)
+        self._watcher.stage("evaluating")
+        policy, curve = experiment.policy(checkpoint.table), results.merged_curve(checkpoint)
+        del checkpoint
+        config, task, steps = experiment.config, experiment.task, sum(driver.ledger.steps)
+        horizon = task.time_limit or config.eval.max_episode_steps or _episode_cap(curve)
+        scores = final_scores(config, task, policy, horizon, steps, driver.play)
+        summary = results.summarise(
+            experiment, driver.ledger, len(policy.rows.keys), "finished", scores
+        )
+        if self._keeper:
+            self._keeper.folder.write_json(run_folder.SUMMARY, summary)
+        return Outcome(summary, policy, curve)
+
+
+def _episode_cap(curve: Floats) -> int:
+    lately = curve[curve[:, tally.EPISODES] > 0][-5:].sum(axis=0)
+    return max(DEFAULT_EPISODE_CAP, int(10 * lately[tally.LENGTH] / max(lately[tally.EPISODES], 1)))

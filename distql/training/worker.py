@@ -1,0 +1,145 @@
+"""A worker: one environment and a local table. A plain class, which a host may put on Ray."""
+
+import time
+from collections.abc import Generator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from distql.compiled.random import Purpose, derive_seeds
+from distql.learning import tally
+from distql.learning.policy import Policy
+from distql.learning.store import Changes, Rows, Store
+from distql.storage.archives import Arrays
+from distql.storage.folder import Folder
+from distql.training.evaluation import Trial, play_trial
+from distql.training.experiment import Experiment
+from distql.training.player import Player
+from distql.training.recording import Parcel, Shard, Tape, open_tape
+
+CURVE_BINS = 100
+#: A long job answers this often, so that the driver can show progress and stop.
+_ANSWER_SECONDS = 0.25
+_MOST_ROWS_IN_A_FREE_ROUND = 100_000
+
+
+class Order(NamedTuple):
+    """One round. Its limits are on the worker's own counts since the run began."""
+
+    last_step: int
+    last_episode: int
+    run_steps: int
+    run_episodes: int
+    may_end_early: bool  # at the worker's first answer, wherever it has got to
+
+
+class Status(NamedTuple):
+    done: bool
+    steps: int
+    episodes: int
+    in_episode: bool
+    return_sum: float
+    seconds: float  # spent on this call
+    parcels: list[Parcel]
+
+
+class Sealed(NamedTuple):
+    state: Arrays
+    shards: list[Shard]
+    episodes: int
+    parcels: list[Parcel]
+
+
+class Worker:
+    def __init__(
+        self,
+        experiment: Experiment,
+        number: int,
+        folder: Folder | None,
+        table: Rows | None = None,
+        saved: Arrays | None = None,
+    ) -> None:
+        """`folder` is the run's, if this worker can reach it."""
+        self._experiment = experiment
+        task, train = experiment.trained_on, experiment.config.train
+        # After a restart, a Python environment must not replay the episodes that it began with.
+        restart = int(saved["steps"]) if saved else 0
+        env_seed, team_seed = derive_seeds(experiment.config.seed, Purpose.TRAIN, number, restart)
+        store = Store(experiment.layout, table)
+        counts, by_episodes = task.interface.action_counts, train.unit == "episodes"
+        self._player = Player(
+            task,
+            compiled=True,
+            central=experiment.central,
+            env_seed=env_seed,
+            make_team=lambda frame: experiment.new_team(frame, team_seed, store),
+            store=store,
+            tally=tally.Tally.create(
+                counts, task.team_share, CURVE_BINS, train.budget, by_episodes
+            ),
+            time_limit=task.time_limit,
+            tape=open_tape(experiment, number, folder) if experiment.config.record else Tape(),
+        )
+        if saved:
+            self._player.restore(saved)
+            self._player.tally.stretch(train.budget / int(saved["budget"]))
+        self._job: Generator[None, None, Any] | None = None
+
+    def ready(self) -> bool:
+        """Answers once the worker is built, with whether it has an episode open."""
+        return self._player.in_episode
+
+    def train(self, order: Order, update: Rows | None) -> tuple[Status, Changes | None]:
+        """Take in the rows that the server changed, and play a round. See `proceed`."""
+        self._job = self._round(order, update)
+        return self.proceed()
+
+    def evaluate(self, policy: Policy, trial: Trial) -> tuple[Status, Any]:
+        self._job = play_trial(self._experiment.task, policy, trial)
+        return self.proceed()
+
+    def proceed(self) -> tuple[Status, Any]:
+        """Work on the last job for a short while. Its result comes with a status that is done."""
+        assert self._job
+        started, result, done = time.perf_counter(), None, False
+        try:
+            while time.perf_counter() - started < _ANSWER_SECONDS:
+                next(self._job)
+        except StopIteration as finished:
+            result, done = finished.value, True
+        player = self._player
+        returns = float(player.tally.curve[:, tally.RETURN].sum())
+        counts = player.steps, player.episodes, player.in_episode
+        seconds = time.perf_counter() - started
+        return Status(done, *counts, returns, seconds, player.tape.take_parcels()), result
+
+    def seal(self, final: bool) -> Sealed:
+        """This worker's part of a checkpoint. Call it between rounds."""
+        player = self._player
+        if final:
+            player.cut_episode()
+        shards = player.tape.seal()
+        budget = self._experiment.config.train.budget
+        state = player.state() | {"steps": np.array(player.steps), "budget": np.array(budget)}
+        if final:
+            player.store.clear()  # evaluation needs the memory
+            player.team = player.team._replace(table=player.store.refreshed(player.team.table))
+        return Sealed(state, shards, player.episodes, player.tape.take_parcels())
+
+    def close(self) -> None:
+        if self._job:
+            self._job.close()
+        self._player.close()
+
+    def _round(self, order: Order, update: Rows | None) -> Generator[None, None, Changes]:
+        player, store = self._player, self._player.store
+        due = time.perf_counter() + 0.8 * _ANSWER_SECONDS
+        if update:
+            store.write(update)
+        player.team.clock.synchronise(order.run_steps, order.run_episodes)
+        for _ in player.slices(order.last_step, order.last_episode):
+            is_large = store.journal.size[0] > _MOST_ROWS_IN_A_FREE_ROUND
+            if order.may_end_early and (is_large or time.perf_counter() > due):
+                break
+            yield
+        return store.take_changes()

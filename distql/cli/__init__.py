@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from distql.cli import catalogue, inspecting, training
+from distql.cli import catalogue, datasets, inspecting, reports, training
 from distql.errors import DistqlError, Interrupted
 
 
@@ -38,6 +38,6 @@ def main() -> None:
     """
 
 
-for module in (training, inspecting, catalogue):
+for module in (training, inspecting, datasets, reports, catalogue):
     for command in module.COMMANDS:
         main.add_command(command)

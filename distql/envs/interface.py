@@ -84,7 +84,7 @@ class Interface:
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> "Interface":
-        fields = data | {"agents": tuple(data["agents"])}
+        fields: dict[str, Any] = data | {"agents": tuple(data["agents"])}
         for name in ("observation_spaces", "action_spaces"):
             fields[name] = tuple(map(spaces.rebuild, data[name]))
         return cls(**fields)

@@ -1,0 +1,1 @@
+"""Measurements. Each public module has `measure()`, which yields figures."""

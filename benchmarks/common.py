@@ -1,0 +1,47 @@
+"""The yardsticks that speeds are compared with, and a way to run distql."""
+
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import gymnasium
+import numpy as np
+
+import distql
+
+CONFIGS = Path(__file__).parent.parent / "configs"
+
+
+class Figure(NamedTuple):
+    what: str
+    measured: str
+    target: str = ""
+
+
+def textbook_rate(env_id, encode=int, states=None, steps=150_000):
+    """Steps/s of Q-learning as books write it: a NumPy table, one step and update at a time."""
+    env = gymnasium.make(env_id)
+    actions = env.action_space.n
+    q = np.zeros((states or env.observation_space.n, actions))
+    rng = np.random.default_rng(0)
+    state = encode(env.reset(seed=0)[0])
+    started = time.perf_counter()
+    for _ in range(steps):
+        action = int(rng.integers(actions) if rng.random() < 0.1 else np.argmax(q[state]))
+        obs, reward, terminated, truncated, _ = env.step(action)
+        following = encode(obs)
+        target = reward if terminated else reward + 0.99 * np.max(q[following])
+        q[state, action] += 0.1 * (target - q[state, action])
+        state = encode(env.reset()[0]) if terminated or truncated else following
+    return steps / (time.perf_counter() - started)
+
+
+def summary_of(config, values=None, **options):
+    """Train into a temporary folder. `values` sets dotted keys."""
+    with tempfile.TemporaryDirectory() as folder:
+        return distql.train(config, folder, overrides=values, **options).summary
+
+
+def training_rate(config, values=None, **options):
+    return summary_of(config, values, **options)["steps_per_second"]

@@ -1,0 +1,5 @@
+"""The commands that make and convert datasets."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,0 +1,5 @@
+"""The commands that draw what a run learned."""
+
+import click
+
+COMMANDS: list[click.Command] = []

@@ -1,5 +1,6 @@
 """A trained run, opened from its folder."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -15,10 +16,12 @@ from distql.storage import run_folder
 from distql.storage.archives import read_policy
 from distql.storage.run_folder import RunFolder
 from distql.storage.tables import read_table
+from distql.storage.trajectories.dataset import Dataset, Episode
 from distql.training.evaluation import evaluate_here
 
 if TYPE_CHECKING:
     import pyarrow as pa
+    import pyarrow.dataset
 
 
 class Actor:
@@ -97,6 +100,20 @@ class Run(Actor):
     def metrics(self) -> "pa.Table":
         """The learning curves."""
         return read_table(self.folder, run_folder.METRICS)
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        """The steps that training recorded."""
+        return Dataset(self.folder)
+
+    @property
+    def trajectories(self) -> "pyarrow.dataset.Dataset":
+        """Every recorded row, as a `pyarrow.dataset`."""
+        return self.dataset.trajectories
+
+    def episodes(self) -> Iterator[Episode]:
+        """Whole recorded episodes as NumPy arrays, one at a time."""
+        return self.dataset.episodes()
 
     def best(self) -> "Run":
         """This run with its best evaluated policy instead of its last."""

@@ -1,19 +1,37 @@
 """Writing the steps that a worker takes as trajectory shards."""
 
+import uuid
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+import pyarrow as pa
+
+from distql.config.datasets import RecordOptions
+from distql.config.model import Config
 from distql.envs.frame import Frame
+from distql.envs.task import Task
+from distql.learning import recorder
 from distql.learning.loop import Recorder
+from distql.learning.recorder import RowRecorder, Transitions, arrays_of, select
 from distql.learning.store import UNLIMITED
 from distql.storage.archives import Arrays
 from distql.storage.folder import Folder
+from distql.storage.trajectories import shards as shard_files
+from distql.storage.trajectories.columns import Columns
+from distql.storage.trajectories.shards import BATCH_ROWS, TRAJECTORIES, Draft
+from distql.storage.trajectories.shards import Shard as Shard
 
 if TYPE_CHECKING:
     from distql.training.experiment import Experiment
 
-#: What a checkpoint lists about a shard. `name` is its path in the folder. A `provisional` one
-#: holds only rows that the worker will write again if the run goes on.
-Shard = dict[str, Any]
+_MOST_BATCH_BYTES = 8 << 20
+_SHARD_BYTES = 16 << 20
+#: Many workers may share one process, so beyond this many, each holds less in memory.
+_WORKERS_AT_FULL_SIZE = 8
+_MOST_SHRINKING = 8
 
 
 class Parcel(NamedTuple):
@@ -55,13 +73,193 @@ class Tape:
         """Drop whatever is not sealed."""
 
 
+@dataclass(frozen=True)
+class Subject:
+    """What a dataset is a record of."""
+
+    task: Task
+    env: dict[str, Any]  # the config's section
+    policy: dict[str, Any]
+    seed: int
+    workers: int
+    options: RecordOptions
+
+    @classmethod
+    def of_training(cls, task: Task, config: Config) -> "Subject":
+        options = config.record if isinstance(config.record, RecordOptions) else RecordOptions()
+        data = config.as_data()
+        policy = {"kind": "training", "learner": data["learner"]}
+        return cls(task, data["env"], policy, config.seed, config.train.workers, options)
+
+    def description(self) -> dict[str, Any]:
+        return self.options.model_dump() | {
+            "env": self.env,
+            "spaces": self.task.interface.as_data(),
+            "shared_reward": self.task.shared_reward,
+            "policy": self.policy,
+            "seed": self.seed,
+            "workers": self.workers,
+        }
+
+
+class _ShardWriter:
+    """Turns one worker's rows into files, or into parcels if it has no folder."""
+
+    def __init__(
+        self, subject: Subject, worker: int, folder: Folder | None, shard_bytes: int
+    ) -> None:
+        self._subject, self._worker, self._folder = subject, worker, folder
+        self._shard_bytes = shard_bytes
+        self._draft: Draft | None = None
+        self.rows_written = 0
+        self.written: list[Shard] = []
+        self.parcels: list[Parcel] = []
+
+    def add(self, rows: Transitions) -> None:
+        """A full shard waits for more rows, so that every `seal` has one to carry its totals."""
+        if not len(rows.t):
+            return
+        if self._draft and self._draft.size >= self._shard_bytes:
+            self.finish()
+        self._draft = self._draft or Draft(self._schema, self._subject.options.format)
+        self._draft.add(self._columns.batch(rows, self._worker))
+
+    def finish(self, provisional: bool = False) -> None:
+        draft, self._draft = self._draft, None
+        if not draft:
+            return
+        # A worker that was given up for lost may still be writing, so names are never reused.
+        stem = f"{self._worker:04}-{self.rows_written:013}-{uuid.uuid4().hex[:8]}"
+        shard, content = draft.finish(f"{TRAJECTORIES}/{stem}.{self._subject.options.format}")
+        if self._folder:
+            self._folder.write(shard["name"], content)
+        else:
+            self.parcels.append(Parcel(shard["name"], content.to_pybytes()))
+        self.written.append(shard | {"worker": self._worker, "provisional": provisional})
+        self.rows_written += 0 if provisional else draft.rows
+
+    @cached_property
+    def _columns(self) -> Columns:
+        return Columns(self._subject.task.interface)
+
+    @cached_property
+    def _schema(self) -> pa.Schema:
+        return shard_files.described(self._columns.schema, self._subject.description())
+
+
+class ShardTape(Tape):
+    """The loop fills one buffer while a thread compresses the other.
+
+    The last step's rows stay in the buffer, because the episode may yet be cut off there.
+    """
+
+    def __init__(self, subject: Subject, worker: int, folder: Folder | None) -> None:
+        task, interface = subject.task, subject.task.interface
+        shrinking = min(max(subject.workers // _WORKERS_AT_FULL_SIZE, 1), _MOST_SHRINKING)
+        row = arrays_of(recorder.allocate_transitions(interface, 1))
+        fitting = _MOST_BATCH_BYTES // sum(array.nbytes for array in row.values())
+        self._agents = len(interface.agents)
+        self._capacity = max(min(BATCH_ROWS, fitting) // shrinking, 8 * self._agents)
+        self._spare = recorder.allocate_transitions(interface, self._capacity)
+        self._recorder = RowRecorder(
+            recorder.allocate_transitions(interface, self._capacity),
+            recorder.allocate_cursor(),
+            recorder.allocate_totals(),
+            worker,
+            subject.workers,
+            subject.options.every,
+            task.team_share,
+        )
+        self._cursor = self._recorder.cursor.view(np.ndarray)[0]
+        self._writer = _ShardWriter(subject, worker, folder, _SHARD_BYTES // shrinking)
+        self._thread = ThreadPoolExecutor(1, "distql-tape")
+        self._writing: Future | None = None
+
+    def recorder(self, frame: Frame) -> Recorder:
+        return self._recorder
+
+    def make_room(self) -> int:
+        if self._room() < self._capacity // 8:
+            self._write_all_but(self._last_step())
+        return self._room() // self._agents
+
+    def cut_episode(self) -> None:
+        _truncate(self._last_step())
+
+    def seal(self) -> list[Shard]:
+        """An open episode's last step goes into a provisional shard, as if it were cut off."""
+        last, writer = self._last_step(), self._writer
+        is_open = not np.all(last.terminated | last.truncated)
+        self._write_all_but(last if is_open else select(last, slice(0)))
+        self._wait()
+        writer.finish()
+        if is_open:
+            copy = select(last, np.arange(len(last.t)))
+            _truncate(copy)
+            writer.add(copy)
+            writer.finish(provisional=True)
+        written, writer.written = writer.written, []
+        if written:
+            totals = self._recorder.totals.copy()
+            recorder.count_return(totals[0])
+            written[-1]["totals"] = {name: totals[name].item() for name in totals.dtype.names or ()}
+        return written
+
+    def take_parcels(self) -> list[Parcel]:
+        parcels = self._writer.parcels
+        return [parcels.pop(0) for _ in range(len(parcels))]  # the thread may be adding one
+
+    def state(self) -> Arrays:
+        counts = {
+            "totals": self._recorder.totals,
+            "keeping": self._cursor["keeping"],
+            "rows_written": self._writer.rows_written,
+        }
+        return {name: np.array(v) for name, v in (arrays_of(self._last_step()) | counts).items()}
+
+    def restore(self, state: Arrays) -> None:
+        self._begin_with(Transitions(*(state[name] for name in Transitions._fields)))
+        self._recorder.totals[...] = state["totals"]
+        self._cursor["keeping"] = state["keeping"]
+        self._writer.rows_written = int(state["rows_written"])
+
+    def close(self) -> None:
+        self._thread.shutdown()
+
+    def _room(self) -> int:
+        return self._capacity - int(self._cursor["end"])
+
+    def _last_step(self) -> Transitions:
+        return select(self._recorder.rows, slice(self._cursor["last_step"], self._cursor["end"]))
+
+    def _write_all_but(self, held: Transitions) -> None:
+        self._wait()
+        full = select(self._recorder.rows, slice(int(self._cursor["end"]) - len(held.t)))
+        self._recorder, self._spare = self._recorder._replace(rows=self._spare), self._recorder.rows
+        self._begin_with(held)
+        self._writing = self._thread.submit(self._writer.add, full)
+
+    def _begin_with(self, held: Transitions) -> None:
+        for name, array in arrays_of(held).items():
+            getattr(self._recorder.rows, name)[: len(array)] = array
+        self._cursor["last_step"], self._cursor["end"] = 0, len(held.t)
+
+    def _wait(self) -> None:
+        """Raises what the thread raised."""
+        if self._writing:
+            self._writing.result()
+
+
+def _truncate(rows: Transitions) -> None:
+    rows.truncated[~rows.terminated] = True
+
+
 def open_tape(experiment: "Experiment", worker: int, folder: Folder | None) -> Tape:
     """With no folder, shards become parcels."""
-    return Tape()
+    return ShardTape(Subject.of_training(experiment.task, experiment.config), worker, folder)
 
 
 def publish(folder: Folder, experiment: "Experiment", shards: list[Shard]) -> None:
-    """Make the folder's dataset exactly these shards: describe them, and delete any others.
-
-    No worker is writing while this runs.
-    """
+    """Make the folder's dataset exactly these shards. No worker is writing while this runs."""
+    subject = Subject.of_training(experiment.task, experiment.config)
+    shard_files.publish(folder, subject.description(), shards)

@@ -1,0 +1,121 @@
+"""Shards, and the manifest that says which of them make up the dataset."""
+
+import json
+import math
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from distql.errors import DistqlError
+from distql.storage.archives import FORMAT_VERSION
+from distql.storage.folder import Folder
+
+TRAJECTORIES = "trajectories"
+MANIFEST = "dataset.json"
+BATCH_ROWS = 1 << 17
+
+#: What a checkpoint lists about a shard. `name` is its path in the folder. A `provisional` one
+#: holds only rows that the worker will write again if the run goes on. One with `totals` has its
+#: worker's counts and sums of returns so far.
+Shard = dict[str, Any]
+
+
+def described(schema: pa.Schema, description: dict[str, Any]) -> pa.Schema:
+    """So that a file which is copied on its own still says what it is."""
+    header = {"format_version": FORMAT_VERSION} | description
+    return schema.with_metadata({"distql": json.dumps(header)})
+
+
+class Draft:
+    """A shard that grows in memory, compressed."""
+
+    def __init__(self, schema: pa.Schema, file_format: str) -> None:
+        self.rows, self._sink = 0, pa.BufferOutputStream()
+        if file_format == "parquet":
+            self._writer = pq.ParquetWriter(self._sink, schema, compression="zstd")
+        else:
+            options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
+            self._writer = pa.ipc.new_file(self._sink, schema, options=options)
+
+    @property
+    def size(self) -> int:
+        return self._sink.tell()
+
+    def add(self, batch: pa.RecordBatch) -> None:
+        self._writer.write_batch(batch)
+        self.rows += batch.num_rows
+
+    def finish(self, name: str) -> tuple[Shard, pa.Buffer]:
+        self._writer.close()
+        content = self._sink.getvalue()
+        shard = {"name": name, "rows": self.rows, "bytes": content.size}
+        return shard | {"crc32": zlib.crc32(content)}, content
+
+
+def read_shard(folder: Folder, shard: Shard) -> bytes:
+    """The file's content, if it is what was written."""
+    content = folder.read(shard["name"])
+    if (len(content), zlib.crc32(content)) != (shard["bytes"], shard["crc32"]):
+        raise DistqlError(f"{folder.show(shard['name'])} is damaged: its checksum has changed")
+    return content
+
+
+def batches_in(file: pa.NativeFile) -> Iterator[pa.RecordBatch]:
+    """Of a Parquet file, or of an Arrow file or stream."""
+    magic = file.read_at(min(6, file.size()), 0)
+    if magic.startswith(b"PAR1"):
+        yield from pq.ParquetFile(file).iter_batches(BATCH_ROWS)
+    elif magic == b"ARROW1":
+        reader = pa.ipc.open_file(file)
+        yield from map(reader.get_batch, range(reader.num_record_batches))
+    else:
+        yield from pa.ipc.open_stream(file)
+
+
+def publish(folder: Folder, description: dict[str, Any], shards: list[Shard]) -> dict[str, Any]:
+    """Make the folder's dataset exactly these shards: describe them, and delete any others.
+
+    No worker may be writing. Returns the manifest.
+    """
+    present = {f"{TRAJECTORIES}/{name}" for name in _names(folder)}
+    totals = {shard["worker"]: shard["totals"] for shard in shards if "totals" in shard}
+    # After going back to an older checkpoint, its provisional shards are gone.
+    kept = [shard for shard in shards if shard["name"] in present or not shard.get("provisional")]
+    listed = [
+        {key: shard[key] for key in ("name", "rows", "bytes", "crc32")}
+        for shard in sorted(kept, key=lambda shard: shard["name"])
+    ]
+    counts = {key: sum(shard[key] for shard in listed) for key in ("rows", "bytes")}
+    manifest = {"format_version": FORMAT_VERSION} | counts | _statistics(list(totals.values()))
+    manifest |= description | {"shards": listed}
+    try:
+        folder.write_json(MANIFEST, manifest)
+    finally:  # on a full disk too
+        for name in present - {shard["name"] for shard in listed}:
+            folder.delete(name)
+    return manifest
+
+
+def _names(folder: Folder) -> list[str]:
+    """Nothing, if a file stands in the place of the shards' folder."""
+    info = folder.filesystem.get_file_info(folder.path(TRAJECTORIES))
+    return [] if info.is_file else folder.names(TRAJECTORIES)
+
+
+def _statistics(totals: list[dict[str, Any]]) -> dict[str, Any]:
+    steps, episodes, total, squares = (
+        sum(own[key] for own in totals) for key in ("steps", "episodes", "sum", "squares")
+    )
+    returns = None
+    if episodes:
+        mean = total / episodes
+        returns = {
+            "mean": mean,
+            "std": math.sqrt(max(squares / episodes - mean * mean, 0)),
+            "min": min(own["min"] for own in totals),
+            "max": max(own["max"] for own in totals),
+        }
+    return {"steps": steps, "episodes": episodes, "returns": returns}

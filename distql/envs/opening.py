@@ -1,9 +1,12 @@
 """From the `env` section to a task."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 from distql.config.env import EnvSettings
 from distql.envs import games, tasks
+from distql.envs.games import written
 from distql.envs.inspection import gymnasium_interface
 from distql.envs.making import Maker, layers, reporting_failures, time_limit_of
 from distql.envs.task import BuiltIn, Task
@@ -16,14 +19,23 @@ def built_in() -> dict[str, BuiltIn]:
 
 
 def open_task(settings: EnvSettings, seed: int) -> Task:
-    own = built_in().get(settings.id) if isinstance(settings.id, str) else None
-    task = own.open(settings, seed) if own else _open_foreign(settings, seed)
+    open_own = _own_opener(settings.id)
+    task = open_own(settings, seed) if open_own else _open_foreign(settings, seed)
     if settings.compiled is False:
         task = replace(task, compiled=None, is_own_step=False, why_python="`env.compiled` is false")
     elif settings.compiled is True and task.compiled is None:
         raise ConfigError("env.compiled", f"cannot be true, because {task.why_python}")
     limit = {"max_episode_steps": task.time_limit or -1}
     return replace(task, settings=task.settings.model_copy(update=limit))
+
+
+def _own_opener(name: Any) -> Callable[[EnvSettings, int], Task] | None:
+    if not isinstance(name, str):
+        return None
+    if name.endswith((".yaml", ".yml")):
+        return written.open_file
+    own = built_in().get(name)
+    return own.open if own else None
 
 
 def _open_foreign(settings: EnvSettings, seed: int) -> Task:

@@ -80,9 +80,17 @@ class Actor:
         return self._agents[name]
 
 
+class Collection(Dataset):
+    """A folder that `collect` wrote."""
+
+    def __init__(self, folder: RunFolder) -> None:
+        super().__init__(folder)
+        self.summary = folder.summary()
+
+
 class Run(Actor):
     def __init__(self, folder: RunFolder, policy_name: str = run_folder.POLICY) -> None:
-        self.folder, self._policy_name = folder, policy_name
+        self.folder, self.policy_name = folder, policy_name
         self.summary = folder.summary()
 
     def __repr__(self) -> str:
@@ -90,7 +98,7 @@ class Run(Actor):
 
     @cached_property
     def policy(self) -> Policy:
-        return read_policy(self.folder, self._policy_name)
+        return read_policy(self.folder, self.policy_name)
 
     @cached_property
     def config(self) -> Config:

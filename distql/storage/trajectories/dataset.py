@@ -16,7 +16,7 @@ from distql.errors import DistqlError, UsageError
 from distql.storage.archives import check_version
 from distql.storage.folder import Folder
 from distql.storage.trajectories import shards
-from distql.storage.trajectories.columns import Columns, children
+from distql.storage.trajectories.columns import Columns, children, with_plain_names
 
 if TYPE_CHECKING:
     import pyarrow.dataset
@@ -41,13 +41,13 @@ def to_numpy(array: pa.Array, space: Space | None = None) -> Any:
     return array.to_numpy(zero_copy_only=False)
 
 
-def rows_of(values: Any, rows: slice | int) -> Any:
+def _rows_of(values: Any, rows: slice) -> Any:
     """Index what `to_numpy` gave."""
     if isinstance(values, np.ndarray):
         return values[rows]
     if isinstance(values, dict):
-        return {name: rows_of(inner, rows) for name, inner in values.items()}
-    return tuple(rows_of(inner, rows) for inner in values)
+        return {name: _rows_of(inner, rows) for name, inner in values.items()}
+    return tuple(_rows_of(inner, rows) for inner in values)
 
 
 def episode_bounds(batch: pa.RecordBatch) -> list[int]:
@@ -65,7 +65,7 @@ class Episode(Mapping[str, Any]):
         self._columns, self._rows = columns, rows
 
     def __getitem__(self, name: str) -> Any:
-        return rows_of(self._columns[name], self._rows)
+        return _rows_of(self._columns[name], self._rows)
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name not in self._columns:
@@ -111,6 +111,13 @@ class Dataset:
         return Columns(self.interface)
 
     @cached_property
+    def schema(self) -> pa.Schema:
+        """With the manifest as its metadata, but for the list of files."""
+        about_files = "format", "bytes", "shards"
+        description = {k: v for k, v in self.manifest.items() if k not in about_files}
+        return shards.described(with_plain_names(self.columns.schema), description)
+
+    @cached_property
     def trajectories(self) -> "pyarrow.dataset.Dataset":
         """Every row, as a `pyarrow.dataset`."""
         import pyarrow.dataset
@@ -120,7 +127,7 @@ class Dataset:
             shards.read_shard(self.folder, shard)
         return pyarrow.dataset.dataset(
             [self.folder.path(shard["name"]) for shard in listed],
-            schema=None if listed else self.columns.schema,
+            schema=self.schema,
             format=self.manifest["format"],
             filesystem=self.folder.filesystem,
         )
@@ -149,6 +156,7 @@ class Dataset:
             yield pa.concat_batches(begun)
 
     def arrays(self, batch: pa.RecordBatch) -> dict[str, Any]:
+        """Each column, as `to_numpy` gives it."""
         obs = self.columns.obs
         by_agent = gym_spaces.Dict(list(zip(obs.agents, obs.spaces, strict=True)))
         seen = dict.fromkeys(("obs", "new_obs"), obs.spaces[0] if obs.is_common else by_agent)

@@ -29,13 +29,17 @@ def described(schema: pa.Schema, description: dict[str, Any]) -> pa.Schema:
     return schema.with_metadata({"distql": json.dumps(header)})
 
 
+def parquet_writer(sink: Any, schema: pa.Schema) -> pq.ParquetWriter:
+    return pq.ParquetWriter(sink, schema, compression="zstd", write_page_checksum=True)
+
+
 class Draft:
     """A shard that grows in memory, compressed."""
 
     def __init__(self, schema: pa.Schema, file_format: str) -> None:
         self.rows, self._sink = 0, pa.BufferOutputStream()
         if file_format == "parquet":
-            self._writer = pq.ParquetWriter(self._sink, schema, compression="zstd")
+            self._writer = parquet_writer(self._sink, schema)
         else:
             options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
             self._writer = pa.ipc.new_file(self._sink, schema, options=options)
@@ -67,7 +71,7 @@ def batches_in(file: pa.NativeFile) -> Iterator[pa.RecordBatch]:
     """Of a Parquet file, or of an Arrow file or stream."""
     magic = file.read_at(min(6, file.size()), 0)
     if magic.startswith(b"PAR1"):
-        yield from pq.ParquetFile(file).iter_batches(BATCH_ROWS)
+        yield from pq.ParquetFile(file, page_checksum_verification=True).iter_batches(BATCH_ROWS)
     elif magic == b"ARROW1":
         reader = pa.ipc.open_file(file)
         yield from map(reader.get_batch, range(reader.num_record_batches))

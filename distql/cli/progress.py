@@ -7,7 +7,8 @@ from contextlib import contextmanager
 
 import click
 
-from distql.cli.text import compact, number, printable
+from distql.cli.text import printable
+from distql.formatting import compact, number
 from distql.training.watcher import Watcher
 
 _SECONDS_BETWEEN_LINES = 2.0

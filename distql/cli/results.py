@@ -7,7 +7,8 @@ import click
 
 from distql import references
 from distql.cli.tables import print_arrows, print_q_table
-from distql.cli.text import Fields, compact, counted, duration, number, print_fields, printable
+from distql.cli.text import Fields, print_fields, printable
+from distql.formatting import compact, counted, duration, number
 from distql.run import Run
 from distql.training.experiment import Experiment
 
@@ -65,6 +66,9 @@ def _training_fields(summary: dict[str, Any]) -> Fields:
         fields.append(("stopped", _ENDINGS[summary["stopped_by"]]))
     if summary["restarts"]:
         fields.append(("recovered", f"{counted(summary['restarts'], 'time')} from a checkpoint"))
+    if summary["planning_would_help"]:
+        hint = "the environment's speed limits this run; `train.planning: true` needs fewer steps"
+        fields.append(("hint", hint))
     if summary["status"] != "finished":
         fields.append(("status", f"{summary['status']}; `distql resume` continues it"))
     return fields

@@ -91,6 +91,7 @@ def _learn(team: Team, tally: Tally) -> None:
     team.rule.prepare(team)
     for agent in range(team.frame.agents):
         if team.acted(agent):
+            tally.note_reward(team.seats[agent].reward)
             tally.add(RESIDUAL, abs(team.learn(team.step_of(agent))) / team.frame.agents)
 
 

@@ -39,12 +39,13 @@ class Tally(Part):
     curve: Floats  # [bin, column]
     episode: Records  # [1]
     returns: Floats  # [agent]
+    reward_range: Floats  # [2]: the lowest and highest reward learned from, or 0
     action_counts: Ints
     team_share: float  # of the sum of rewards: 1/agents if all get the same one, else 1
     bins_per_count: float
     by_episodes: bool
 
-    carried = ("curve", "episode", "returns")
+    carried = ("curve", "episode", "returns", "reward_range")
 
     @classmethod
     def create(
@@ -55,6 +56,7 @@ class Tally(Part):
             np.zeros((bins, AGENT_RETURNS + agents + joint_actions_counted(action_counts))),
             records(1, t=np.int64, bin=np.uint32, is_open=np.bool_),
             np.zeros(agents),
+            np.zeros(2),
             np.array(action_counts),
             team_share,
             bins / budget,
@@ -88,6 +90,12 @@ class Tally(Part):
 
     def add(self, column: int, amount: float) -> None:
         self.curve[self.episode[0].bin, column] += amount
+
+    def note_reward(self, reward: float) -> None:
+        if reward < self.reward_range[0]:
+            self.reward_range[0] = reward
+        if reward > self.reward_range[1]:
+            self.reward_range[1] = reward
 
     def add_entropy(self, frame: Frame, agent: int) -> None:
         self.add(SAMPLES, 1.0)

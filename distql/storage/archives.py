@@ -55,12 +55,14 @@ class Checkpoint:
     ledger: dict[str, Any]
     table: Rows
     workers: list[Arrays]
+    server: Arrays
 
 
 def write_checkpoint(folder: Folder, name: str, checkpoint: Checkpoint) -> None:
     arrays = checkpoint.table._asdict()
     for number, state in enumerate(checkpoint.workers):
         arrays |= {f"worker/{number}/{key}": array for key, array in state.items()}
+    arrays |= {f"server/{key}": array for key, array in checkpoint.server.items()}
     header = {"ledger": checkpoint.ledger, "workers": len(checkpoint.workers)}
     write_archive(folder, name, header, arrays)
 
@@ -68,11 +70,12 @@ def write_checkpoint(folder: Folder, name: str, checkpoint: Checkpoint) -> None:
 def read_checkpoint(folder: Folder, name: str) -> Checkpoint:
     header, arrays = read_archive(folder, name)
     table = Rows(arrays.pop("keys"), arrays.pop("cells"))
+    server = {key[7:]: arrays.pop(key) for key in list(arrays) if key.startswith("server/")}
     workers: list[Arrays] = [{} for _ in range(header["workers"])]
     for path, array in arrays.items():
         _, number, key = path.split("/", 2)
         workers[int(number)][key] = array
-    return Checkpoint(header["ledger"], table, workers)
+    return Checkpoint(header["ledger"], table, workers, server)
 
 
 def policy_header(policy: Policy) -> dict[str, Any]:

@@ -47,7 +47,8 @@ class Driver:
             cpus=self._train.cpus_per_worker,
             may_share=experiment.trained_on.compiled is not None,
         )
-        [self._server] = host.spawn(ParameterServer, [(shared, table)])
+        saved = checkpoint and checkpoint.server
+        [self._server] = host.spawn(ParameterServer, [(shared, table, saved)])
         self._running: dict[Future, tuple[int, Future]] = {}
         self._updates: list[Future | None] = [None for _ in numbers]
         self._busy_seconds = 0.0
@@ -95,6 +96,7 @@ class Driver:
         sealing = [self.host.call(worker, "seal", final) for worker in self._workers]
         sealed: list[Sealed] = [self.host.get(future) for future in sealing]
         table, _ = self.table()
+        server = self.host.get(self.host.call(self._server, "state"))
         if final:
             self.host.release(self._server)
             self._server = None
@@ -104,7 +106,7 @@ class Driver:
         for part in sealed:
             self._deliver(part.parcels)
             ledger.shards += part.shards
-        return Checkpoint(ledger.as_data(), table, [part.state for part in sealed])
+        return Checkpoint(ledger.as_data(), table, [part.state for part in sealed], server)
 
     def play(self, policy: Policy, trial: Trial) -> list[Totals]:
         """Spread a trial over the workers."""

@@ -21,6 +21,7 @@ from distql.learning.clock import Clock
 from distql.learning.exploration.base import Exploration
 from distql.learning.exploration.building import build_exploration
 from distql.learning.planes import Merge, Plane, Q
+from distql.learning.planning.scouting import Scout
 from distql.learning.policy import Policy, distil
 from distql.learning.rules.base import Rule, TeamShape
 from distql.learning.rules.building import build_rule
@@ -28,6 +29,8 @@ from distql.learning.schedules import Schedule
 from distql.learning.shaping import build_shaping
 from distql.learning.store import Layout, Rows, Store
 from distql.learning.team import Team, allocate_seats
+from distql.storage import tensorboard
+from distql.training import planning
 from distql.training.offline import training_task
 
 _DEFAULT_COMPILED_STEPS = 10_000_000
@@ -38,6 +41,8 @@ _EVALUATIONS_WHEN_STOPPING = 20
 def resolve(config: Config, task: Task, trained_on: Task) -> Config:
     """Every default spelt out, so that the result gives this same experiment again."""
     defaults = trained_on.defaults
+    if config.train.planning:
+        defaults = planning.with_own_defaults(defaults)
     train, evaluation = config.train, config.eval
     if not train.budget:
         steps = _DEFAULT_COMPILED_STEPS if trained_on.compiled else _DEFAULT_PYTHON_STEPS
@@ -63,6 +68,8 @@ class Experiment:
     """Making one raises `ConfigError` for any setting that does not suit the task."""
 
     def __init__(self, config: Config) -> None:
+        if config.tensorboard:
+            tensorboard.require_installed()
         self.task = open_task(config.env, config.seed)
         self.trained_on = training_task(self.task, config)
         self.config = resolve(config, self.task, self.trained_on)
@@ -79,6 +86,9 @@ class Experiment:
             key_count(encoder.radices, 1),
             offline=self.trained_on is not self.task,
         )
+        self.why_not_planning = planning.obstacle(self.config, self._shape)
+        if self.config.train.planning and self.why_not_planning:
+            raise ConfigError("train.planning", self.why_not_planning)
         self.layout = self._lay_out(encoder, self.new_rule())
         build_shaping(self.config.shaping, self.task)
 
@@ -95,6 +105,9 @@ class Experiment:
         return {key: value for key, value in vars(self).items() if key != "_exploration"}
 
     def new_rule(self) -> Rule:
+        train = self.config.train
+        if train.planning:
+            return Scout.create(planning.longest_round(train))
         return build_rule(self.members, self._shape)
 
     def new_team(self, frame: Frame, seed: int, store: Store) -> Team:
@@ -115,7 +128,10 @@ class Experiment:
         """The policy of a learned table, or of one that has learned nothing."""
         layout = self.layout
         table = table or Store(layout).read(np.zeros(0, np.int64))
-        rows = distil(self.new_rule(), layout, table, only_tried=self._shape.offline)
+        if self.config.train.planning:  # workers rank actions by hope, and the policy by Q
+            rows = distil(Rule(), layout, table, only_tried=True)
+        else:
+            rows = distil(self.new_rule(), layout, table, only_tried=self._shape.offline)
         initial_q = [planes[Q].initial for planes in layout.planes]
         return Policy(self.task.interface, self.config.encoder, self.central, initial_q, rows)
 

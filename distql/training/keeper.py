@@ -7,7 +7,7 @@ import numpy as np
 
 from distql.learning.planes import VISITS, Q
 from distql.learning.policy import Policy
-from distql.storage import run_folder
+from distql.storage import run_folder, tensorboard
 from distql.storage.archives import Checkpoint, write_policy
 from distql.storage.run_folder import RunFolder
 from distql.storage.tables import write_table
@@ -27,6 +27,7 @@ class Keeper:
         self.folder, self._experiment, self._train = folder, experiment, experiment.config.train
         self._began = self._saved_at = time.monotonic()
         self._saving_took = 0.0
+        self.saved = Ledger.start(self._train.workers)  # as of the last checkpoint on disk
 
     @property
     def checkpoint_is_due(self) -> bool:
@@ -69,31 +70,33 @@ class Keeper:
         started = time.monotonic()
         checkpoint = driver.checkpoint(final)
         self.folder.add_checkpoint(checkpoint, sum(driver.ledger.steps))
-        self.publish(checkpoint)
+        self.publish(checkpoint, final)
         self._saved_at = time.monotonic()
         self._saving_took = self._saved_at - started
         return checkpoint
 
-    def publish(self, checkpoint: Checkpoint) -> None:
+    def publish(self, checkpoint: Checkpoint, final: bool = False) -> None:
         """Write everything that follows from a checkpoint."""
-        folder, experiment, ledger = self.folder, self._experiment, Ledger(**checkpoint.ledger)
-        self.tidy(ledger)
+        folder, experiment = self.folder, self._experiment
+        self.saved = ledger = Ledger(**checkpoint.ledger)
+        self.tidy()
         write_policy(
             folder, run_folder.POLICY, experiment.policy(checkpoint.table), sum(ledger.steps)
         )
         metrics = results.metrics(experiment, results.merged_curve(checkpoint))
         write_table(folder, run_folder.METRICS, metrics)
+        if experiment.config.tensorboard:
+            tensorboard.add_events(folder, metrics, final)
         if ledger.merges:
             merges = {key: [entry[key] for entry in ledger.merges] for key in ledger.merges[0]}
             write_table(folder, run_folder.MERGES, merges)
-        summary = results.summarise(experiment, ledger, len(checkpoint.table.keys), "running", None)
-        folder.write_json(run_folder.SUMMARY, summary)
+        folder.write_json(run_folder.SUMMARY, results.summarise(experiment, checkpoint))
 
-    def tidy(self, ledger: Ledger) -> None:
+    def tidy(self) -> None:
         """Remove what a stopped attempt left that its checkpoint does not list."""
         self.folder.remove_partial_files()
         if self._experiment.config.record:
-            recording.publish(self.folder, self._experiment, ledger.shards)
+            recording.publish(self.folder, self._experiment, self.saved.shards)
 
     def set_status(self, status: str) -> None:
         if self.folder.exists(run_folder.SUMMARY):

@@ -5,6 +5,7 @@ short ones would only cost merges. So a round is a share of the steps that each 
 """
 
 from distql.learning.store import UNLIMITED
+from distql.training import planning
 from distql.training.experiment import Experiment
 from distql.training.ledger import Ledger
 
@@ -32,6 +33,8 @@ def next_interval(experiment: Experiment, ledger: Ledger) -> int:
     taken = sum(ledger.steps) // train.workers
     shortest, share = _shortest_and_share(experiment, ledger)
     interval = max(shortest, int(taken * share))
+    if train.planning:
+        return min(interval, planning.longest_round(train))
     if ledger.last_rows > _MOST_ROWS_PER_PUSH:
         interval = min(interval, ledger.interval)
     expected = train.steps or train.budget * max(sum(ledger.steps), 1) // max(
@@ -49,7 +52,7 @@ def next_interval(experiment: Experiment, ledger: Ledger) -> int:
 
 def _shortest_and_share(experiment: Experiment, ledger: Ledger) -> tuple[int, float]:
     if experiment.config.train.planning:
-        return 20, 1 / 64
+        return 10, 1 / 64
     if len(experiment.members) > 1:
         # Copies of a team that run apart for long settle on different conventions.
         return 5, 1 / 64 if ledger.last_greedy_changes else 1 / 16

@@ -14,6 +14,9 @@ from distql.storage.archives import FORMAT_VERSION, Checkpoint
 from distql.training.experiment import Experiment
 from distql.training.ledger import Ledger
 
+#: Seconds a step beyond which planning on it costs next to nothing.
+_SLOW_STEP = 100e-6
+
 
 @cache
 def library_versions() -> dict[str, str]:
@@ -56,11 +59,13 @@ def metrics(experiment: Experiment, curve: Floats) -> dict[str, np.ndarray]:
     return columns
 
 
-def summarise(
-    experiment: Experiment, ledger: Ledger, rows: int, status: str, scores: dict[str, Any] | None
-) -> dict[str, Any]:
+def summarise(experiment: Experiment, checkpoint: Checkpoint) -> dict[str, Any]:
+    """Of a run that is not scored yet."""
+    ledger = Ledger(**checkpoint.ledger)
+    rewards = np.array([state["tally.reward_range"] for state in checkpoint.workers])
     task, train = experiment.task, experiment.config.train
     steps, seconds = sum(ledger.steps), ledger.train_seconds
+    is_slow = not experiment.trained_on.compiled and ledger.busy_seconds > 1 + steps * _SLOW_STEP
     evaluations = [
         {key: value for key, value in entry.items() if key != "greedy_digest"}
         for entry in ledger.evaluations
@@ -68,7 +73,7 @@ def summarise(
     return {
         "format_version": FORMAT_VERSION,
         "kind": "run",
-        "status": status,
+        "status": "running",
         "stopped_by": ledger.stopped_by,
         "env": references.name_of(task.settings.id),
         "agents": list(task.interface.agents),
@@ -82,11 +87,13 @@ def summarise(
         "episodes": sum(ledger.episodes),
         "merges": ledger.rounds,
         "restarts": ledger.restarts,
-        "table_rows": rows,
+        "table_rows": len(checkpoint.table.keys),
+        "reward_range": [float(rewards.min()), float(rewards.max())],
         "train_seconds": seconds,
         "busy_seconds": ledger.busy_seconds,
         "steps_per_second": steps / seconds if seconds else 0.0,
-        "eval": scores or {},
+        "planning_would_help": is_slow and not (train.planning or experiment.why_not_planning),
+        "eval": {},
         "best": max(evaluations, key=lambda entry: entry["mean_return"], default=None),
         "evaluations": evaluations,
         "surveys": ledger.surveys,

@@ -6,8 +6,11 @@ import numpy as np
 
 from distql.arrays import Ints
 from distql.learning.merge import Merger, MergeReport
-from distql.learning.store import Changes, Rows, Store, enlarged
+from distql.learning.planning.planner import Planner
+from distql.learning.store import Rows, Store, enlarged
+from distql.storage.archives import Arrays
 from distql.training.experiment import Experiment
+from distql.training.worker import Push
 
 
 class ChangeLog:
@@ -44,11 +47,16 @@ class ChangeLog:
 
 
 class ParameterServer:
-    def __init__(self, experiment: Experiment, table: Rows | None = None) -> None:
+    def __init__(
+        self, experiment: Experiment, table: Rows | None = None, saved: Arrays | None = None
+    ) -> None:
         train = experiment.config.train
         self._store = Store(experiment.layout, table)
         self._merger = Merger(self._store, train.merge, train.workers, experiment.new_rule())
-        self._replies = train.workers > 1
+        self._planner = None
+        if train.planning:
+            self._planner = Planner(self._store, experiment.members[0].gamma, saved)
+        self._replies = train.workers > 1 or train.planning
         readers = train.workers if train.mode == "async" else 1
         self._log = ChangeLog(readers)
         if table:
@@ -57,18 +65,29 @@ class ParameterServer:
                 self._log.take(reader)
 
     def ready(self) -> None:
-        """Answers once the server is built, with its merge compiled."""
+        """Answers once the server is built and compiled."""
         self._merger.merge([self._store.take_changes()])
+        if self._planner:
+            self._planner.compile()
 
-    def merge(self, reader: int, *pushes: Changes) -> tuple[MergeReport, Rows | None]:
+    def merge(self, reader: int, *pushes: Push) -> tuple[MergeReport, Rows | None]:
         """Merge pushes in the order given, and reply with the rows that the reader lacks.
 
         In synchronous mode all workers read together, as reader 0.
         """
-        report, changed = self._merger.merge(pushes)
+        report, changed = self._merger.merge([push.changes for push in pushes])
+        if self._planner:
+            report, swept = self._planner.plan(
+                [push.transitions for push in pushes if push.transitions]
+            )
+            changed = np.union1d(changed, swept)
         self._log.add(changed, len(self._store.cells))
         unread = self._log.take(reader)
         return report, self._store.read(unread) if self._replies else None
+
+    def state(self) -> Arrays:
+        """What a checkpoint needs besides the table."""
+        return self._planner.state() if self._planner else {}
 
     def table(self, most_rows: int | None = None) -> tuple[Rows, int]:
         """The rows that any worker has touched, thinned evenly if need be, and their number."""

@@ -1,9 +1,8 @@
 """A whole run: rounds, evaluations and checkpoints, and going back to the last one on failure."""
 
+import math
 from contextlib import suppress
 from typing import Any, NamedTuple, NoReturn
-
-import numpy as np
 
 from distql.arrays import Floats
 from distql.compiled.random import Purpose
@@ -60,77 +59,51 @@ class Supervisor:
         self._experiment, self._host, self._watcher = experiment, host, watcher
         self._train = experiment.config.train
         self._keeper = Keeper(experiment, folder) if folder else None
-        self._saved = Ledger.start(self._train.workers)  # as of the last checkpoint
-        self._restarts = self._losses_in_a_row = 0
         self._meter = Meter(watcher, self._train.unit, self._train.workers)
+        self._failures = self._uncounted_restarts = self._restarts_in_a_row = 0
 
     def run(self, checkpoint: Checkpoint | None = None) -> Outcome:
-        failures = 0
         self._watcher.begin(self._train.budget, self._train.unit)
         while True:
             try:
-                starting, checkpoint = [checkpoint], None  # so that its memory is not held here
-                return self._attempt(self._start(starting.pop()))
+                driver = self._start(checkpoint)
+                del checkpoint  # the actors have it now, and it may be large
+                self._train_to_the_end(driver)
+                return self._conclude(driver)
             except (ProcessLost, EnvironmentFailure) as failure:
-                failures += isinstance(failure, EnvironmentFailure)
-                self._losses_in_a_row += 1
-                self._restarts += 1
-                gives_up = failures > self._train.retries or self._losses_in_a_row > max(
-                    _MOST_LOSSES_IN_A_ROW, self._train.retries
-                )
-                if self._host.signals.received:  # it may have ended Ray's processes too
-                    self._stop(Interrupted(self._host.signals.received))
-                if gives_up or not self._keeper:
-                    self._stop(failure)
-                self._host.release()
-                cause = str(failure).splitlines()[-1]
-                self._watcher.note(f"{cause}; going on from step {sum(self._saved.steps):,}")
-                checkpoint = self._keeper.folder.last_checkpoint()
+                checkpoint = self._recover(failure)
             except (DistqlError, Interrupted) as error:
                 self._stop(error)
             finally:
                 self._host.release()
 
-    def _stop(self, reason: BaseException) -> NoReturn:
-        """Leave the folder as its last checkpoint has it."""
-        if keeper := self._keeper:
-            self._host.release()
-            with suppress(DistqlError):
-                keeper.tidy(self._saved)
-                keeper.set_status("interrupted" if isinstance(reason, Interrupted) else "failed")
-            if isinstance(reason, Interrupted):
-                raise Interrupted(reason.signal_number, str(keeper.folder)) from None
-        raise reason
-
     def _start(self, checkpoint: Checkpoint | None) -> Driver:
         keeper = self._keeper
-        if checkpoint:
-            self._saved = Ledger(**checkpoint.ledger)
         if keeper and checkpoint:
             keeper.publish(checkpoint)
         elif keeper:
-            keeper.tidy(self._saved)
-        ledger = self._saved.copy()
-        ledger.restarts += self._restarts
+            keeper.tidy()
+        ledger = keeper.saved.copy() if keeper else Ledger.start(self._train.workers)
+        ledger.restarts += self._uncounted_restarts
         kind = AsynchronousDriver if self._train.mode == "async" else Driver
         folder = keeper.folder if keeper else None
-        return kind(self._experiment, self._host, folder, ledger, checkpoint, self._meter.update)
-
-    def _attempt(self, driver: Driver) -> Outcome:
-        ledger, keeper, signals = driver.ledger, self._keeper, self._host.signals
-        if keeper and not any(ledger.steps):
+        driver = kind(self._experiment, self._host, folder, ledger, checkpoint, self._meter.update)
+        if keeper and not checkpoint:
             self._save(driver)
+            driver.start_clock()
+        return driver
+
+    def _train_to_the_end(self, driver: Driver) -> None:
+        ledger, keeper, signals = driver.ledger, self._keeper, self._host.signals
+        every = self._experiment.config.eval.every
         while not (ledger.stopped_by or driver.is_finished):
             survey_at = keeper.next_survey(ledger) if keeper else UNLIMITED
-            every = self._experiment.config.eval.every
             evaluate_at = (ledger.evaluated_at // every + 1) * every if every else UNLIMITED
             driver.advance(min(survey_at, evaluate_at))
             spent = ledger.spent(self._train.unit)
-            out_of_time = ledger.train_seconds >= (self._train.max_time or np.inf)
-            must_save = keeper and (keeper.checkpoint_is_due or self._losses_in_a_row)
-            if spent < min(survey_at, evaluate_at) and not (
-                out_of_time or must_save or signals.received
-            ):
+            at_mark, must_save = spent >= min(survey_at, evaluate_at), self._checkpoint_is_due()
+            out_of_time = ledger.train_seconds >= (self._train.max_time or math.inf)
+            if not (at_mark or must_save or out_of_time or signals.received):
                 continue
             driver.settle()
             if keeper and spent >= survey_at:
@@ -139,13 +112,19 @@ class Supervisor:
                 self._evaluate(driver)
             if out_of_time and not driver.is_finished:
                 ledger.stopped_by = ledger.stopped_by or "max_time"
-            if keeper and (keeper.can_save_within_grace if signals.received else must_save):
+            if self._checkpoint_is_due():
                 self._save(driver)
             signals.raise_if_received()
             driver.start_clock()
         driver.settle()
         ledger.stopped_by = ledger.stopped_by or "budget"
-        return self._conclude(driver)
+
+    def _checkpoint_is_due(self) -> bool:
+        if not self._keeper:
+            return False
+        if self._host.signals.received:
+            return self._keeper.can_save_within_grace
+        return self._keeper.checkpoint_is_due or self._restarts_in_a_row > 0
 
     def _evaluate(self, driver: Driver) -> None:
         policy, is_best = monitor.evaluate_now(driver)
@@ -156,10 +135,10 @@ class Supervisor:
     def _save(self, driver: Driver, final: bool = False) -> Checkpoint:
         if not self._keeper:
             return driver.checkpoint(final)
+        if driver.ledger.steps != self._keeper.saved.steps:
+            self._restarts_in_a_row = 0
         checkpoint = self._keeper.save(driver, final)
-        if driver.ledger.steps != self._saved.steps:
-            self._losses_in_a_row = 0
-        self._saved, self._restarts = Ledger(**checkpoint.ledger), 0
+        self._uncounted_restarts = 0
         return checkpoint
 
     def _conclude(self, driver: Driver) -> Outcome:
@@ -167,16 +146,43 @@ class Supervisor:
         checkpoint = self._save(driver, final=True)
         self._watcher.stage("evaluating")
         policy, curve = experiment.policy(checkpoint.table), results.merged_curve(checkpoint)
+        summary = results.summarise(experiment, checkpoint)
         del checkpoint
-        config, task, steps = experiment.config, experiment.task, sum(driver.ledger.steps)
+        config, task = experiment.config, experiment.task
         horizon = task.time_limit or config.eval.max_episode_steps or _episode_cap(curve)
-        scores = final_scores(config, task, policy, horizon, steps, driver.play)
-        summary = results.summarise(
-            experiment, driver.ledger, len(policy.rows.keys), "finished", scores
-        )
+        scores = final_scores(config, task, policy, horizon, summary["steps"], driver.play)
+        summary |= {"status": "finished", "eval": scores}
         if self._keeper:
             self._keeper.folder.write_json(run_folder.SUMMARY, summary)
         return Outcome(summary, policy, curve)
+
+    def _recover(self, failure: DistqlError) -> Checkpoint | None:
+        """The checkpoint to go on from. Raises if the run should not go on."""
+        if signal_number := self._host.signals.received:  # it may have ended Ray's processes too
+            self._stop(Interrupted(signal_number))
+        self._failures += isinstance(failure, EnvironmentFailure)
+        self._uncounted_restarts += 1
+        self._restarts_in_a_row += 1
+        most_in_a_row = max(_MOST_LOSSES_IN_A_ROW, self._train.retries)
+        if self._failures > self._train.retries or self._restarts_in_a_row > most_in_a_row:
+            self._stop(failure)
+        if not self._keeper:
+            raise failure
+        self._host.release()
+        cause, steps = str(failure).splitlines()[-1], sum(self._keeper.saved.steps)
+        self._watcher.note(f"{cause}; going on from the checkpoint at step {steps:,}")
+        return self._keeper.folder.last_checkpoint()
+
+    def _stop(self, reason: BaseException) -> NoReturn:
+        """Leave the folder as its last checkpoint has it."""
+        if keeper := self._keeper:
+            self._host.release()
+            with suppress(DistqlError):
+                keeper.tidy()
+                keeper.set_status("interrupted" if isinstance(reason, Interrupted) else "failed")
+            if isinstance(reason, Interrupted):
+                raise Interrupted(reason.signal_number, str(keeper.folder)) from None
+        raise reason
 
 
 def _episode_cap(curve: Floats) -> int:

@@ -8,6 +8,7 @@ import numpy as np
 
 from distql.compiled.random import Purpose, derive_seeds
 from distql.learning import tally
+from distql.learning.planning.scouting import Scout, Transitions
 from distql.learning.policy import Policy
 from distql.learning.store import Changes, Rows, Store
 from distql.storage.archives import Arrays
@@ -31,6 +32,11 @@ class Order(NamedTuple):
     run_steps: int
     run_episodes: int
     may_end_early: bool  # at the worker's first answer, wherever it has got to
+
+
+class Push(NamedTuple):
+    changes: Changes
+    transitions: Transitions | None = None  # when the server plans
 
 
 class Status(NamedTuple):
@@ -89,7 +95,7 @@ class Worker:
         """Answers once the worker is built, with whether it has an episode open."""
         return self._player.in_episode
 
-    def train(self, order: Order, update: Rows | None) -> tuple[Status, Changes | None]:
+    def train(self, order: Order, update: Rows | None) -> tuple[Status, Push | None]:
         """Take in the rows that the server changed, and play a round. See `proceed`."""
         self._job = self._round(order, update)
         return self.proceed()
@@ -131,15 +137,19 @@ class Worker:
             self._job.close()
         self._player.close()
 
-    def _round(self, order: Order, update: Rows | None) -> Generator[None, None, Changes]:
+    def _round(self, order: Order, update: Rows | None) -> Generator[None, None, Push]:
         player, store = self._player, self._player.store
         due = time.perf_counter() + 0.8 * _ANSWER_SECONDS
         if update:
             store.write(update)
         player.team.clock.synchronise(order.run_steps, order.run_episodes)
-        for _ in player.slices(order.last_step, order.last_episode):
+        rule, last_step = player.team.rule, order.last_step
+        if isinstance(rule, Scout):
+            last_step = min(last_step, player.steps + len(rule.log))
+        for _ in player.slices(last_step, order.last_episode):
             is_large = store.journal.size[0] > _MOST_ROWS_IN_A_FREE_ROUND
             if order.may_end_early and (is_large or time.perf_counter() > due):
                 break
             yield
-        return store.take_changes()
+        transitions = rule.take_transitions(store) if isinstance(rule, Scout) else None
+        return Push(store.take_changes(), transitions)

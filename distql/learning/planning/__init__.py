@@ -1,0 +1,1 @@
+"""Planning on the server, over the transitions that the workers saw."""

@@ -40,7 +40,7 @@ def target(task):
 
 
 def steps_needed(task, values, seeds=SEEDS, most=2_000_000):
-    """The median over seeds, in steps per worker. A first run sets how often the rest are scored."""
+    """The median over seeds, for each worker. A first run sets how often the rest are scored."""
 
     def run(every, seeds):
         stop = {"train.steps": most, "train.stop.score": target(task), "eval.every": every}

@@ -23,7 +23,9 @@ _copies: dict[Path, Path] = {}
 
 def made_absolute(reference: str, base: Path) -> str:
     file, colon, name = reference.rpartition(":")
-    if not file.endswith(".py"):
+    if reference.endswith((".yaml", ".yml")):
+        file, colon, name = reference, "", ""
+    elif not file.endswith(".py"):
         return reference
     return f"{(base / Path(file).expanduser()).resolve()}{colon}{name}"
 

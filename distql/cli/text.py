@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 import click
 
+from distql.formatting import number as number
+
 Fields = Sequence[tuple[str, str]]
 
 

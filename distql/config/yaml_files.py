@@ -1,6 +1,7 @@
 """Reading and writing YAML 1.2, with the line of every key."""
 
 import io
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -25,15 +26,33 @@ def _yaml() -> YAML:
     return yaml
 
 
-def _count_values(node: Node, counted: dict[int, int]) -> int:
-    """With aliases expanded, in time that follows the text. A cycle is too many."""
+def _children(node: Node) -> list[Node]:
+    if isinstance(node, MappingNode):
+        return [value for _, value in node.value]
+    return node.value if isinstance(node, SequenceNode) else []
+
+
+def _check(node: Node, name: str, counted: dict[int, int]) -> int:
+    """Returns the number of values with aliases expanded, in time that follows the text."""
     if id(node) not in counted:
-        counted[id(node)] = MOST_VALUES
-        children = node.value if isinstance(node, SequenceNode) else []
-        if isinstance(node, MappingNode):
-            children = [value for _, value in node.value]
-        counted[id(node)] = 1 + sum(_count_values(child, counted) for child in children)
+        counted[id(node)] = MOST_VALUES  # which is what a cycle finds
+        if isinstance(node, SequenceNode) and node.flow_style:
+            _refuse_decimal_commas(node.value, name)
+        counted[id(node)] = 1 + sum(_check(child, name, counted) for child in _children(node))
+    if counted[id(node)] > MOST_VALUES:
+        raise UsageError(f"{name}: more than {MOST_VALUES:,} values")
     return counted[id(node)]
+
+
+def _refuse_decimal_commas(items: list[Node], name: str) -> None:
+    """`[0,5, 1,5]` would read as four numbers. Only the spacing shows that two were meant."""
+    tight = [(a, b) for a, b in pairwise(items) if b.start_mark.index - a.end_mark.index == 1]
+    for a, b in tight if len(tight) < len(items) - 1 else ():
+        if str(a.tag).endswith(":int") and str(b.tag).endswith(":int") and b.value.isdigit():
+            raise UsageError(
+                f"{name}:{a.start_mark.line + 1}: `{a.value},{b.value}` is ambiguous; write "
+                f"{a.value}.{b.value} for a decimal, or `{a.value}, {b.value}` for two numbers"
+            )
 
 
 class Document:
@@ -44,8 +63,8 @@ class Document:
         yaml = _yaml()
         try:
             self._root = yaml.compose(text)
-            if self._root and _count_values(self._root, {}) > MOST_VALUES:
-                raise UsageError(f"{name}: more than {MOST_VALUES:,} values")
+            if self._root:
+                _check(self._root, name, {})
             self.data = self._root and yaml.constructor.construct_document(self._root)
         except MarkedYAMLError as error:
             place = f"{name}:{error.problem_mark.line + 1}" if error.problem_mark else name

@@ -1,14 +1,18 @@
 """Helpers that tests share."""
 
+import signal
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 from click.testing import CliRunner
 
 from distql.cli import main
 from distql.config.reading import Source
+from distql.config.yaml_files import to_yaml
 from distql.training.experiment import Experiment
+from distql.training.ledger import Ledger
 from distql.training.supervisor import train_in_memory
 
 ROOT = Path(__file__).parent.parent
@@ -36,3 +40,31 @@ def cli_process(*args, **options):
     """Run a command in a process of its own."""
     command = [*COMMAND, *map(str, args)]
     return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+
+
+def toy(name, **kwargs):
+    """The `env` section for a class in toy_envs.py."""
+    return {"id": f"{ROOT / 'tests' / 'toy_envs.py'}:{name}", "kwargs": kwargs}
+
+
+def write_config(path="config.yaml", **sections):
+    Path(path).write_text(to_yaml(sections))
+    return path
+
+
+def assert_same_tables(first, second):
+    """Of two runs or outcomes, bit for bit."""
+    for ours, theirs in zip(first.policy.rows, second.policy.rows, strict=True):
+        np.testing.assert_array_equal(ours, theirs)
+
+
+def stop_after_rounds(monkeypatch, rounds):
+    """Press Ctrl-C once, as this many merges have been made."""
+    log_merge, remaining = Ledger.log_merge, iter(range(rounds - 1, -(10**9), -1))
+
+    def counting(ledger, entry):
+        log_merge(ledger, entry)
+        if next(remaining) == 0:
+            signal.raise_signal(signal.SIGINT)
+
+    monkeypatch.setattr(Ledger, "log_merge", counting)

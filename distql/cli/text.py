@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import click
 
-from distql.formatting import number as number
+from distql.formatting import compact, counted, duration, number  # noqa: F401
 
 Fields = Sequence[tuple[str, str]]
 

@@ -46,7 +46,7 @@ class Player:
         else:
             self._bridge = task.bridge(None, task.interface, env_seed)
             self._env = self._bridge.environment()
-        if central:
+        if central and self._env.native() is self._env.frame:  # a replay is central already
             self._env = Central.around(self._env, task.interface, task.team_share)
         self.team = make_team(self._env.frame)
         self._time_limit = time_limit or UNLIMITED

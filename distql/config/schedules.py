@@ -101,6 +101,18 @@ class ScheduleSettings(Settings):
     def highest(self) -> float:
         return max(self.start or 0, self.end or 0, *(value for _, value in self.points or ()))
 
+    def scaled(self, factor: float, most: float) -> "ScheduleSettings":
+        """The same shape with its values multiplied, but starting no higher than `most`."""
+        factor = min(factor, most / self.highest) if self.highest else factor
+
+        def times(value: float | None) -> float | None:
+            return value and float(f"{value * factor:.12g}")  # so that 0.1 × 0.1 reads 0.01
+
+        points = self.points and [(t, times(value)) for t, value in self.points]
+        rate = times(self.rate) if self.schedule == "spread" else self.rate
+        changes = {"start": times(self.start), "end": times(self.end), "boost": None}
+        return self.model_copy(update=changes | {"points": points, "rate": rate})
+
     def resolved(self, unit: str, budget: float, workers: int) -> "ScheduleSettings":
         """With its clock and length fixed, so that extending the run does not stretch it."""
         if self.schedule in _CLOCKLESS:

@@ -4,11 +4,15 @@ from collections.abc import Mapping
 from typing import Any
 
 from distql.config.reading import ConfigLike, Source
-from distql.run import Run
+from distql.config.study import is_study
+from distql.errors import UsageError
+from distql.run import Collection, Run
 from distql.storage import run_folder
 from distql.storage.folder import Location
 from distql.storage.lock import exclusive
 from distql.storage.run_folder import RunFolder
+from distql.study import studies
+from distql.study.loaded import Study
 from distql.training import runs
 from distql.training.launch import Launch
 
@@ -45,18 +49,20 @@ def resume(
 
 
 def load(folder: Location) -> Any:
-    """Open a run or a study. This needs neither Ray nor the environment."""
-    return Run(RunFolder(folder))
+    """Open a run, a study or a collected dataset. This needs neither Ray nor the environment."""
+    saved = RunFolder(folder)
+    kinds = {"run": Run, "study": Study, "dataset": Collection}
+    return kinds[saved.summary()["kind"]](saved)
 
 
 def carry_out(source: Source, launch: Launch, may_resume: bool) -> Any:
     if may_resume and launch.out is not None:
         folder = RunFolder(launch.out)
         if folder.exists(run_folder.CONFIG):
-            runs.require_same(folder, runs.prepare(source).config)
-            return carry_on(folder, folder.source(), launch)
+            return _carry_on_as_started(folder, source, launch)
+    start = studies.start if is_study(source.data) else runs.start
     with launch.announcing_compilation():
-        return load(runs.start(source, launch).location)
+        return load(start(source, launch).location)
 
 
 def carry_on(
@@ -65,5 +71,18 @@ def carry_on(
     with exclusive(folder), launch.announcing_compilation():
         if checkpoint:
             folder.go_back_to(checkpoint)
-        runs.resume(folder, source, launch)
+        kind = studies if is_study(folder.source().data) else runs
+        kind.resume(folder, source, launch)
+    return load(folder.location)
+
+
+def _carry_on_as_started(folder: RunFolder, source: Source, launch: Launch) -> Any:
+    was_study = is_study(folder.source().data)
+    if was_study != is_study(source.data):
+        raise UsageError(f"{folder} was started as a {'study' if was_study else 'single run'}")
+    if not was_study:
+        runs.require_same(folder, runs.prepare(source).config)
+        return carry_on(folder, folder.source(), launch)
+    with exclusive(folder), launch.announcing_compilation():
+        studies.resume(folder, source, launch, as_started=True)
     return load(folder.location)

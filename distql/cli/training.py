@@ -1,14 +1,20 @@
 """The commands that train."""
 
+from functools import partial
+from typing import Any
+
 import click
 
 from distql.cli import options
+from distql.errors import DistqlError, UsageError
+
+_out = click.option("--out", metavar="DIR", help="A new folder or URI. Default: one under runs/.")
 
 
 @click.command()
 @click.argument("config")
 @options.overrides
-@click.option("--out", metavar="DIR", help="A new folder or URI. Default: one under runs/.")
+@_out
 @options.address
 @options.no_ray
 @click.option("--resume", "may_resume", is_flag=True, help="Continue --out if it exists.")
@@ -22,20 +28,21 @@ def run(
 ) -> None:
     """Train one run, or a study if CONFIG has `trials` or `sweep`."""
     from distql.config.reading import Source
+    from distql.config.study import is_study
 
     if may_resume and out is None:
         raise click.UsageError("--resume needs --out")
     source = Source.of(config).with_assignments(assignments)
-    source.validate()
+    if not is_study(source.data):
+        source.validate()  # before the slow imports
 
     from distql import api
     from distql.cli.progress import progress_display
-    from distql.cli.results import print_result
     from distql.training.launch import Launch
 
     with progress_display() as watcher:
         result = api.carry_out(source, Launch(out, address, not no_ray, watcher), may_resume)
-    print_result(result)
+    _conclude(result)
 
 
 @click.command()
@@ -51,10 +58,9 @@ def resume(
     address: str | None,
     no_ray: bool,
 ) -> None:
-    """Continue a run or a study. A larger train.steps extends a finished run."""
+    """Continue a run or a study. A larger train.steps extends a run, and more trials a study."""
     from distql import api
     from distql.cli.progress import progress_display
-    from distql.cli.results import print_result
     from distql.storage.run_folder import RunFolder
     from distql.training.launch import Launch
 
@@ -62,7 +68,7 @@ def resume(
     source = saved.source().with_assignments(assignments)
     with progress_display() as watcher:
         result = api.carry_on(saved, source, Launch(None, address, not no_ray, watcher), checkpoint)
-    print_result(result)
+    _conclude(result)
 
 
 @click.command()
@@ -72,15 +78,60 @@ def check(config: str, assignments: tuple[str, ...]) -> None:
     """Validate CONFIG, try it briefly, and say what a run would be like."""
     from distql.cli.progress import progress_display
     from distql.cli.results import print_check
+    from distql.cli.study_results import print_study_check
     from distql.config.reading import Source
+    from distql.config.study import is_study
+    from distql.study import plan
     from distql.training import checking, runs
     from distql.training.launch import Launch
 
     source = Source.of(config).with_assignments(assignments)
     with progress_display() as watcher, Launch(watcher=watcher).announcing_compilation():
-        experiment = runs.prepare(source)
-        rehearsal = checking.rehearse(experiment)
-    print_check(experiment, rehearsal)
+        if is_study(source.data):
+            planned = plan.prepare(source, watcher)
+            show = partial(print_study_check, planned, plan.expected_seconds(planned))
+        else:
+            experiment = runs.prepare(source)
+            show = partial(print_check, experiment, checking.rehearse(experiment))
+    show()
 
 
-COMMANDS = [run, check, resume]
+@click.command()
+@click.argument("folder", metavar="DIR")
+@click.argument("number", metavar="RUN", type=click.IntRange(min=0))
+@options.overrides
+@_out
+@options.address
+@options.no_ray
+def rerun(
+    folder: str,
+    number: int,
+    assignments: tuple[str, ...],
+    out: str | None,
+    address: str | None,
+    no_ray: bool,
+) -> None:
+    """Repeat one run of a study alone, into a folder of its own."""
+    from distql import api
+    from distql.cli.progress import progress_display
+    from distql.config.reading import Source
+    from distql.study.loaded import Study
+    from distql.training.launch import Launch
+
+    if not isinstance(study := api.load(folder), Study):
+        raise UsageError(f"{folder} is not a study; `distql run` on its config.yaml repeats it")
+    source = Source.of(study.settings(number)).with_assignments(assignments)
+    with progress_display() as watcher:
+        result = api.carry_out(source, Launch(out, address, not no_ray, watcher), False)
+    _conclude(result)
+
+
+def _conclude(result: Any) -> None:
+    from distql.cli.inspecting import print_loaded
+
+    print_loaded(result)
+    if failed := result.summary.get("failed"):
+        raise DistqlError(f"{failed:,} of {result.summary['runs']:,} runs failed")
+
+
+COMMANDS = [run, check, resume, rerun]

@@ -1,0 +1,1 @@
+"""Studies: many runs, over variants of a config and over seeds."""

@@ -1,5 +1,38 @@
 """The `shaping` section."""
 
-from typing import TypeAlias
+from typing import Annotated, Any
 
-ShapingSettings: TypeAlias = None
+from pydantic import BeforeValidator, field_validator
+
+from distql.config.base import Number, Reference, Settings
+from distql.errors import suggestion
+
+GOAL_DISTANCE = "goal_distance"
+
+
+class ShapingSection(Settings):
+    potential: Reference
+    """Φ: `goal_distance` on a grid, or your own function of the flattened observation, as
+    `file.py:name`. It may stand alone, as in `shaping: goal_distance`."""
+    scale: Number = 1.0
+    """What Φ is multiplied by."""
+
+    @field_validator("potential")
+    @classmethod
+    def _known(cls, name: Any) -> Any:
+        if isinstance(name, str) and ":" not in name and name != GOAL_DISTANCE:
+            hint = suggestion(name, [GOAL_DISTANCE])
+            raise ValueError(f"expected {GOAL_DISTANCE} or file.py:name{hint}")
+        return name
+
+
+def _name_alone(value: Any) -> Any:
+    return value if isinstance(value, dict | ShapingSection) else {"potential": value}
+
+
+ShapingSettings = (
+    Annotated[
+        ShapingSection, BeforeValidator(_name_alone, json_schema_input_type=str | ShapingSection)
+    ]
+    | None
+)

@@ -53,7 +53,7 @@ def spans(
 
 def _without_memory(settings: EncoderSection, learners: Sequence[Sequence[Dimension]]) -> Encoder:
     if settings.id is not None:
-        return build_own(settings.id, settings.kwargs or {}, len(learners))
+        return build_own(settings, len(learners))
     if not (settings.cut or settings.dimensions or settings.centres):
         return Whole.create(learners)
     views = [list(_views(settings, dimensions)) for dimensions in learners]

@@ -1,14 +1,19 @@
 """The base of users' own encoders."""
 
 import math
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
+from distql import references
 from distql.arrays import Floats
+from distql.config.encoder import EncoderSection, EncoderSettings
 from distql.encoders.base import INVALID, Encoder
 from distql.envs.tasks.dynamics import load_part
-from distql.errors import ConfigError
+from distql.errors import ConfigError, UsageError
+
+#: Encoders that the user has asked this process to run. A saved policy can name any code.
+_trusted: set[str] = set()
 
 
 class OwnEncoder(Encoder):
@@ -31,9 +36,24 @@ class OwnEncoder(Encoder):
         return 1
 
 
-def build_own(reference: Any, kwargs: dict[str, Any], learners: int) -> OwnEncoder:
+def trust(settings: EncoderSettings) -> None:
+    """Let saved policies in this process run the encoder that these settings name, if any."""
+    if settings and settings.id is not None:
+        _trusted.add(references.name_of(settings.id))
+
+
+def require_trust(settings: EncoderSettings) -> None:
+    if settings and settings.id is not None and references.name_of(settings.id) not in _trusted:
+        needs = (
+            f"this policy needs the encoder {settings.id!r:.300}, and opening a run runs no code"
+        )
+        raise UsageError(f"{needs}; if you trust it, use distql.load(folder, trust_code=True)")
+
+
+def build_own(settings: EncoderSection, learners: int) -> OwnEncoder:
+    trust(settings)
     radices = np.ones((learners, 1), np.int64)
-    encoder = load_part(OwnEncoder, reference, kwargs, "encoder", radices)
+    encoder = load_part(OwnEncoder, settings.id, settings.kwargs or {}, "encoder", radices)
     states = getattr(encoder, "states", None)
     if not isinstance(states, int | np.integer) or not 0 < states < 2**62:
         raise ConfigError("encoder.id", f"the class must set `states` to a count, not {states!r}")

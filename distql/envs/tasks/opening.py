@@ -20,6 +20,7 @@ from distql.envs.task import Substitute, Task
 from distql.envs.tasks import known
 from distql.envs.tasks.adapter import CompiledEnv, DynamicsEnv
 from distql.envs.tasks.dynamics import Dynamics, Simulation, load_part
+from distql.envs.tasks.own_table import from_own_table
 from distql.errors import ConfigError
 
 
@@ -35,7 +36,7 @@ def recognise(task: Task, env: Any) -> Task:
             substitutes[name] = lambda task, bare: bare.compiled_task(task)
     if env.observation_space == getattr(bare, "observation_space", None):
         task = replace(task, defaults=defaults)
-    return substitute(task, env, substitutes)
+    return substitute(task, env, substitutes, otherwise=from_own_table)
 
 
 def open_compiled(creator: Callable[..., CompiledEnv], settings: EnvSettings, seed: int) -> Task:

@@ -1,0 +1,1 @@
+"""Seeing what was learned: findings, figures, the HTML page, and replays."""

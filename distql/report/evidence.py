@@ -1,0 +1,77 @@
+"""What a run's folder shows, read once for the findings and the figures."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from distql.arrays import Floats
+from distql.config.learner import AgentSettings
+from distql.learning.planes import VISITS, Q
+from distql.run import Run
+from distql.storage import run_folder
+from distql.storage.tables import read_table
+
+Columns = dict[str, Floats]
+
+
+def columns_of(table: Any) -> Columns:
+    return {name: np.array(table[name].to_pylist(), float) for name in table.column_names}
+
+
+class Evidence:
+    def __init__(self, run: Run) -> None:
+        self.run, self.summary = run, run.summary
+        self.scores: dict[str, Any] = run.summary["eval"]
+
+    @cached_property
+    def curves(self) -> Columns:
+        return columns_of(self.run.metrics)
+
+    @cached_property
+    def merges(self) -> Columns:
+        """Empty before the first merge."""
+        folder, name = self.run.folder, run_folder.MERGES
+        return columns_of(read_table(folder, name)) if folder.exists(name) else {}
+
+    @cached_property
+    def state_visits(self) -> Floats:
+        """Of each row of the table that was ever acted in."""
+        visits = self.run.policy.rows.cells[:, VISITS].sum(axis=1)
+        return visits[visits > 0]
+
+    @cached_property
+    def tried_values(self) -> Floats:
+        return tried_values(self.run)
+
+    @cached_property
+    def learners(self) -> Sequence[AgentSettings]:
+        return self.run.config.learner.members(self.summary["agents"])
+
+    @property
+    def score(self) -> float | None:
+        """The greedy policy's: exact if it can be, and the latest so far in an unfinished run."""
+        so_far = [entry["mean_return"] for entry in self.summary["evaluations"]] or [None]
+        return self.scores.get("exact_return", self.scores.get("mean_return", so_far[-1]))
+
+    @property
+    def target(self) -> float | None:
+        """The score that solves the task: its optimum, or its threshold if that is lower."""
+        bars = self.scores.get("optimum"), self.summary["threshold"]
+        return min((bar for bar in bars if bar is not None), default=None)
+
+    def tenths(self, name: str) -> Floats:
+        """A curve's mean over each tenth of training so far. Empty if it has under ten points."""
+        curve = self.curves[name]
+        if len(curve) < 10:
+            return curve[:0]
+        parts = np.array_split(np.ma.masked_invalid(curve), 10)
+        return np.array([part.mean() if part.count() else np.nan for part in parts])
+
+
+def tried_values(run: Run) -> Floats:
+    """Q of every state and action that was tried."""
+    cells = run.policy.rows.cells
+    values = cells[:, Q][cells[:, VISITS] > 0]
+    return values[np.isfinite(values)]

@@ -1,0 +1,81 @@
+"""One episode of a policy, frame by frame. This needs the environment."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from rich.text import Text
+
+from distql.envs.bridge import Bridge
+from distql.envs.frame import NO_ACTION
+from distql.envs.opening import open_task
+from distql.envs.task import Task
+from distql.errors import ConfigError
+from distql.formatting import number
+from distql.report import gifs
+from distql.report.cameras import Camera, choose_camera
+from distql.report.readings import numbers_label
+from distql.run import Actor
+from distql.training.evaluation import Trial, play_here
+
+
+class Replay:
+    """`tell` hears of anything that the frames do not show."""
+
+    def __init__(
+        self, run: Actor, steps: int, seed: int | None, tell: Callable[[str], None]
+    ) -> None:
+        self._run, self._tell = run, tell
+        self._task = task = open_task(run.config.env, run.config.seed)
+        if task.interface.as_data() != run.policy.interface.as_data():
+            raise ConfigError(
+                "env.id", "the environment's spaces have changed since it was learned"
+            )
+        horizon = min(steps, task.time_limit or steps)
+        self._trial = Trial(1, horizon, run.config.seed if seed is None else seed)
+
+    def as_text(self) -> list[Text]:
+        camera = choose_camera(self._run, self._task, True, self._tell)
+        return self._film(
+            camera, lambda bridge, caption: Text(f"{caption}\n") + camera.text(bridge)
+        )
+
+    def as_gif(self) -> bytes:
+        camera = choose_camera(self._run, self._task, False, self._tell)
+        frames = self._film(camera, lambda b, caption: gifs.captioned(camera.picture(b), caption))
+        return gifs.encode(frames, camera.milliseconds)
+
+    def _film(self, camera: Camera, shoot: Callable[[Bridge, str], Any]) -> list[Any]:
+        """The episode is an evaluation's, played through a bridge that also takes the frames."""
+        task, frames, ended = self._task, [], [False]
+
+        class Filming(task.bridge):  # type: ignore[name-defined]
+            total = 0.0
+
+            def reset(self, seed: int | None) -> None:
+                super().reset(seed)
+                frames.append(shoot(self, "step 0"))
+
+            def step(self) -> None:
+                super().step()
+                self.total += task.team_share * self.frame.reward.sum()
+                ended[0] = any(self.frame.terminated | self.frame.truncated)
+                caption = (
+                    f"step {len(frames)}  action {_taken(task, self)}  return {number(self.total)}"
+                )
+                frames.append(shoot(self, caption))
+
+        options = {"render_mode": camera.render_mode} if camera.render_mode else {}
+        filmed = replace(task, compiled=None, bridge=Filming, make=partial(task.make, **options))
+        play_here(filmed, self._run.policy, self._trial)
+        if not ended[0] and self._trial.horizon != task.time_limit:
+            self._tell(f"The episode goes on after step {self._trial.horizon:,}; see --steps.")
+        return frames
+
+
+def _taken(task: Task, bridge: Bridge) -> str:
+    if task.grid:
+        return task.grid.arrows[bridge.frame.action[0]]
+    chosen = zip(task.interface.actions, bridge.frame.action, strict=True)
+    return " ".join("-" if n == NO_ACTION else numbers_label(own[n]) for own, n in chosen)

@@ -1,27 +1,33 @@
 """Tabular reinforcement learning, from a laptop to a Ray cluster."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from distql.api import load as load
-    from distql.api import resume as resume
-    from distql.api import train as train
-    from distql.errors import DistqlError as DistqlError
-    from distql.run import Run as Run
-
-_HOMES = {
-    "DistqlError": "distql.errors",
-    "Run": "distql.run",
-    "load": "distql.api",
-    "resume": "distql.api",
-    "train": "distql.api",
+_PUBLIC = {
+    "api": ["train", "resume", "load"],
+    "run": ["Run"],
+    "errors": ["DistqlError"],
+    "datasets": ["collect", "export"],
+    "report.gallery": ["figures"],
+    "report.diagnosis": ["findings"],
+    "report.page": ["write_report"],
+    # For writing parts of your own.
+    "compiled": ["jitable"],
+    "learning.rules.base": ["Rule", "Step", "TeamShape"],
+    "learning.planes": ["Plane", "Merge", "Q", "VISITS"],
+    "learning.exploration.base": ["Exploration", "ILLEGAL"],
+    "learning.schedules": ["Schedule", "ANY_ACTION"],
 }
-__all__ = sorted(_HOMES)
+_HOMES = {name: module for module, names in _PUBLIC.items() for name in names}
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
     """Importing late keeps `distql --help` quick."""
     if name not in _HOMES:
         raise AttributeError(f"module 'distql' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(f"distql.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pyarrow.ipc
 from click.testing import CliRunner
 
 from distql.cli import main
@@ -68,3 +69,27 @@ def stop_after_rounds(monkeypatch, rounds):
             signal.raise_signal(signal.SIGINT)
 
     monkeypatch.setattr(Ledger, "log_merge", counting)
+
+
+def steps_saved(folder):
+    """In the newest checkpoint of a run that may be going on."""
+    names = [path.stem for path in Path(folder).glob("checkpoint-*.npz")]
+    return max((int(name.partition("-")[2]) for name in names), default=0)
+
+
+def sorted_rows(run):
+    return run.trajectories.to_table().sort_by([("eps_id", "ascending"), ("t", "ascending")])
+
+
+def assert_whole(run):
+    """Of a lone agent's recorded run: each step is one visit and one row, and episodes end once."""
+    rows, steps = sorted_rows(run), run.summary["steps"]
+    assert len(rows) == run.policy.rows.cells[:, 0].sum() == steps
+    episode, t = rows["eps_id"].to_numpy(), rows["t"].to_numpy()
+    is_last = np.r_[episode[1:] != episode[:-1], True][: len(rows)]
+    ended = rows["terminateds"].to_numpy() | rows["truncateds"].to_numpy()
+    np.testing.assert_array_equal(ended, is_last)
+    np.testing.assert_array_equal(t[1:], np.where(is_last, 0, t + 1)[:-1])
+    if run.folder.is_local:
+        shards = Path(run.folder.root).glob("trajectories/*")
+        assert sum(pyarrow.ipc.open_file(shard).read_all().num_rows for shard in shards) == steps

@@ -108,7 +108,7 @@ def _explain(error: MarkedYAMLError) -> str:
         return problem.partition(" with value")[0].removeprefix("found ") + "; keep one of them"
     if "\\t" in problem:
         return "a tab; YAML indents with spaces"
-    if "recursion depth" in problem:
+    if "maximum depth" in problem:
         return f"nested more than {DEEPEST} deep"
     return f"not valid YAML: {problem}"
 

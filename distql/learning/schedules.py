@@ -71,7 +71,7 @@ class Schedule(Part):
         plans = records(
             len(settings),
             **dict.fromkeys((*numbers, *boosts), np.float64),
-            shape=np.uint8,
+            form=np.uint8,
             clock=np.uint8,
             per_worker=np.bool_,
         )
@@ -94,25 +94,25 @@ class Schedule(Part):
 
     def value(self, team: "Team", agent: int, state: int, action: int) -> float:
         plan = self.plans[agent]
-        if plan.shape == CONSTANT:
+        if plan.form == CONSTANT:
             return plan.start
         if plan.clock == VISITS:
             count = np.float64(team.visits(state, action) + 1.0)
             entry = (count.view(np.int64) >> _DROPPED_BITS) - _FIRST_ENTRY
             return self.by_visits[agent, np.uint32(entry)]
-        if plan.shape == SPREAD:
+        if plan.form == SPREAD:
             return max(plan.end, plan.start - plan.rate * team.variance(agent, state))
         return self.at(agent, team.clock.now(plan.clock == EPISODES, plan.per_worker))
 
     def at(self, agent: int, t: float) -> float:
         plan = self.plans[agent]
-        if plan.shape == LINEAR:
+        if plan.form == LINEAR:
             if t >= plan.over:
                 return plan.end
             return plan.start + (plan.end - plan.start) * (t / plan.over)
-        if plan.shape == EXPONENTIAL:
+        if plan.form == EXPONENTIAL:
             return max(plan.end, plan.start * plan.decay ** float(t))
-        if plan.shape == INVERSE:
+        if plan.form == INVERSE:
             return max(plan.end, _inverse(float(t), plan.start, plan.rate, plan.power))
         return self.between_points(agent, t)
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -24,16 +25,17 @@ class Folder:
             try:
                 self.filesystem, root = fs.FileSystem.from_uri(self.location)
             except (OSError, ArrowException) as error:
-                raise UsageError(f"{self}: {error}") from None
+                raise UsageError(
+                    f"{self}: {str(error).replace(self.location, str(self))}"
+                ) from None
             self.root = root.rstrip("/")
         else:
             self.filesystem = fs.LocalFileSystem()
             self.root = Path(self.location).expanduser().absolute().as_posix()
 
     def __str__(self) -> str:
-        """Without the credentials or options that a URI may hold."""
-        scheme, separator, rest = self.location.partition("://")
-        return scheme + separator + rest.partition("?")[0].rpartition("@")[2]
+        """Without the credentials that a URI may hold."""
+        return re.sub(r"(?<=://)[^/?]*@", "", self.location, count=1)
 
     @property
     def is_local(self) -> bool:
@@ -44,7 +46,7 @@ class Folder:
         return f"{self.root}/{name}" if name else self.root
 
     def show(self, name: str) -> str:
-        return f"{str(self).rstrip('/')}/{name}"
+        return f"{str(self).partition('?')[0].rstrip('/')}/{name}"
 
     @contextmanager
     def _explaining(self, verb: str, name: str) -> Iterator[None]:

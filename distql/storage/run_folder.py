@@ -11,7 +11,7 @@ from distql.config.reading import Source
 from distql.config.yaml_files import Document, to_yaml
 from distql.errors import DistqlError, UsageError
 from distql.storage.archives import Checkpoint, check_version, read_checkpoint, write_checkpoint
-from distql.storage.folder import PARTIAL, Folder
+from distql.storage.folder import PARTIAL, Folder, Location
 
 CONFIG = "config.yaml"
 SUMMARY = "summary.json"
@@ -31,9 +31,9 @@ def snapshot_name(number: int) -> str:
 
 class RunFolder(Folder):
     @classmethod
-    def fresh(cls, name: str) -> "RunFolder":
-        """A new folder under runs/, claimed so that no other process gets the same one."""
-        stem = f"runs/{name}-{datetime.now():%Y%m%d-%H%M%S}"
+    def fresh(cls, parent: Location, name: str) -> "RunFolder":
+        """A new folder under `parent`, claimed so that no other process gets the same one."""
+        stem = f"{parent}/{name}-{datetime.now():%Y%m%d-%H%M%S}"
         for number in count(1):
             path = Path(stem if number == 1 else f"{stem}-{number}")
             try:

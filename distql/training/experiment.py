@@ -7,7 +7,7 @@ import numpy as np
 
 from distql.arrays import Records
 from distql.compiled import Random
-from distql.config.learner import LearnerSettings
+from distql.config.learner import AgentSettings
 from distql.config.model import Config
 from distql.encoders.base import Encoder
 from distql.encoders.building import build_encoder, resolve_encoder
@@ -61,7 +61,8 @@ def resolve(config: Config, task: Task, trained_on: Task) -> Config:
     learner = config.learner.with_defaults(defaults.get("learner", {})).resolved(train)
     encoder = resolve_encoder(config.encoder, task)
     settled = {"train": train, "eval": evaluation, "learner": learner, "encoder": encoder}
-    return config.model_copy(update=settled | {"env": task.settings})
+    data = config.data and config.data.with_defaults(defaults.get("data", {}))
+    return config.model_copy(update=settled | {"env": task.settings, "data": data})
 
 
 class Experiment:
@@ -74,9 +75,7 @@ class Experiment:
         self.trained_on = training_task(self.task, config)
         self.config = resolve(config, self.task, self.trained_on)
         self.central = self.config.learner.central
-        self.members: list[LearnerSettings] = self.config.learner.members(
-            self.task.interface.agents
-        )
+        self.members: list[AgentSettings] = self.config.learner.members(self.task.interface.agents)
         self._view = learners_view(self.task.interface, self.central)
         encoder = self._new_encoder()
         self._shape = TeamShape(

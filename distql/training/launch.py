@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from distql.compiled import on_compile
 from distql.storage.folder import Location
@@ -12,12 +13,26 @@ from distql.training.hosts import Host, open_host
 from distql.training.watcher import Watcher
 
 
+def _lasting(place: Location) -> Location:
+    """A Ray job runs in a copy of its folder that Ray deletes, so results go to the home folder."""
+    is_temporary = "runtime_resources/working_dir_files" in Path.cwd().as_posix()
+    return (
+        Path.home() / Path(place).expanduser()
+        if is_temporary and "://" not in str(place)
+        else place
+    )
+
+
 @dataclass(frozen=True)
 class Launch:
     out: Location | None = None
     address: str | None = None
     use_ray: bool = True
     watcher: Watcher = field(default_factory=Watcher)
+
+    def __post_init__(self) -> None:
+        if self.out is not None:
+            object.__setattr__(self, "out", _lasting(self.out))
 
     def check_out_is_free(self) -> None:
         if self.out is not None:
@@ -36,7 +51,9 @@ class Launch:
     @contextmanager
     def new_folder(self, name: str) -> Iterator[RunFolder]:
         """Empty, and held against other processes."""
-        folder = RunFolder.fresh(name) if self.out is None else RunFolder(self.out)
+        folder = (
+            RunFolder.fresh(_lasting("runs"), name) if self.out is None else RunFolder(self.out)
+        )
         with exclusive(folder):
             folder.require_empty()
             yield folder

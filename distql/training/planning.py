@@ -14,7 +14,7 @@ def obstacle(config: Config, shape: TeamShape) -> str | None:
     """Why this run cannot plan, if it cannot."""
     if len(shape.action_counts) > 1:
         return "agents that learn apart have no one model to plan on; use `central_q`"
-    if config.learner.algorithm not in ("q_learning", "central_q"):
+    if config.learner.members(shape.agents)[0].algorithm not in ("q_learning", "central_q"):
         return "the planner computes Q-learning's values; use `q_learning`"
     if shape.tilings > 1:
         return "under tile coding a step has no single next state; use a grid"

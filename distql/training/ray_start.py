@@ -2,20 +2,26 @@
 
 import logging
 import os
+import re
 import secrets
 import site
+import socket
 import sys
 import tempfile
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
-from distql.errors import DistqlError
+from distql.errors import DistqlError, UsageError
 from distql.training.hosts import available_cpus
 
 #: Under `uv run`, Ray would upload the current folder and build a second environment.
 _ALWAYS = {"RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+_GIVING_UP_SOON = {"RAY_NUM_REDIS_GET_RETRIES": "2"}
+_PATIENCE_SECONDS = 5.0
 _LONGEST_TEMPORARY_ROOT = 28  # Ray's socket paths must fit in 103 bytes
 
 
@@ -90,14 +96,50 @@ def private_ray() -> Iterator[None]:
 
 @contextmanager
 def joined_ray(address: str) -> Iterator[None]:
-    with _environment(_ALWAYS):
+    _wait_until_listening(address)
+    with _environment(_ALWAYS | _GIVING_UP_SOON):
         import ray
 
         try:
             try:
                 ray.init(address=address, logging_level=logging.ERROR)
             except Exception as error:
-                raise DistqlError(f"cannot join the Ray cluster at {address}: {error}") from None
+                raise _cannot_join(address, _explain(error)) from None
             yield
         finally:
             ray.shutdown()
+
+
+def _cannot_join(address: str, reason: str) -> DistqlError:
+    return DistqlError(f"cannot join the Ray cluster at {address}: {reason}")
+
+
+def _wait_until_listening(address: str) -> None:
+    """Ray itself would keep trying for many minutes."""
+    if address == "auto":
+        return
+    try:
+        target = urlsplit(address if "://" in address else f"//{address}")
+        host, port = target.hostname, target.port
+    except ValueError:
+        host = port = None
+    if not (host and port) or target.scheme not in ("", "ray"):
+        raise UsageError(f"expected Ray's address as HOST:PORT, such as head:6379, not {address}")
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            socket.create_connection((host, port), timeout=_PATIENCE_SECONDS).close()
+            return
+        except OSError as error:
+            if time.monotonic() > deadline:
+                raise _cannot_join(
+                    address, f"nothing answers ({error.strerror or error})"
+                ) from None
+            time.sleep(0.5)
+
+
+def _explain(error: Exception) -> str:
+    text = " ".join(str(error).split())
+    if re.search("token|authenticat", text, re.IGNORECASE):
+        return "it refused this token; set RAY_AUTH_MODE and RAY_AUTH_TOKEN as on the cluster"
+    return text[:400]

@@ -1,6 +1,7 @@
 """Starting and resuming a single run in its folder."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from distql.config.model import Config
@@ -47,9 +48,12 @@ def start(source: Source, launch: Launch) -> RunFolder:
 
 def require_same(folder: RunFolder, config: Config) -> None:
     """That a resolved config is the one that the folder was started with."""
-    for key in _differences(folder.source().validate().as_data(), config.as_data()):
+    saved = folder.source().validate().as_data()
+    for key in _differences(saved, config.as_data()):
         hint = "; to change that, use `distql resume --set`" if _is_changeable(key) else ""
         raise UsageError(f"{folder} was started with another `{key}`{hint}")
+    if saved != config.as_data():  # a requeued job may have its code in a new folder
+        folder.write_config(config)
 
 
 def resume(folder: RunFolder, source: Source, launch: Launch) -> None:
@@ -101,5 +105,10 @@ def _differences(old: Any, new: Any, prefix: str = "") -> Iterator[str]:
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
             yield from _differences(old.get(key), new.get(key), f"{prefix}{key}.")
-    elif old != new:
+    elif _wherever(old) != _wherever(new):
         yield prefix.removesuffix(".")
+
+
+def _wherever(value: Any) -> Any:
+    """The user's code may move between a stop and a resume."""
+    return Path(value).name if isinstance(value, str) and ".py:" in value else value

@@ -126,6 +126,7 @@ def test_eight_workers_need_a_fifth_of_the_steps_each(sync_every):
         values = {"train.workers": workers, "train.sync_every": sync_every, "eval.episodes": 0}
         values |= {"learner.alpha": 0.1, "learner.epsilon": 0.1, "train.steps": 2_000_000}
         values |= {"train.stop.score": 0.99 * 7.93, "eval.every": 10_000}
+        values |= {"env.compiled": sync_every != "auto"}
         runs = [learn("Taxi-v4", values, seed=seed).summary for seed in range(3)]
         return np.median([run["steps"] for run in runs]) / workers
 

@@ -1,17 +1,20 @@
 """From the `env` section to a task."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 from distql.config.env import EnvSettings
 from distql.envs import games, tasks
-from distql.envs.games import written
+from distql.envs.games import foreign, lbforaging, zoo
 from distql.envs.inspection import gymnasium_interface
 from distql.envs.making import Maker, layers, reporting_failures, time_limit_of
 from distql.envs.task import BuiltIn, Task
 from distql.envs.toy_text import with_map_drawn
 from distql.errors import ConfigError
+
+Opener = Callable[[EnvSettings, int], Task]
 
 
 def built_in() -> dict[str, BuiltIn]:
@@ -19,8 +22,12 @@ def built_in() -> dict[str, BuiltIn]:
 
 
 def open_task(settings: EnvSettings, seed: int) -> Task:
-    open_own = _own_opener(settings.id)
-    task = open_own(settings, seed) if open_own else _open_foreign(settings, seed)
+    if (open_own := _own_opener(settings.id)) is None:
+        task = _open_foreign(settings, seed)
+    elif settings.wrappers:
+        task = _open_wrapped(open_own, settings, seed)
+    else:
+        task = open_own(settings, seed)
     if settings.compiled is False:
         task = replace(task, compiled=None, is_own_step=False, why_python="`env.compiled` is false")
     elif settings.compiled is True and task.compiled is None:
@@ -29,30 +36,56 @@ def open_task(settings: EnvSettings, seed: int) -> Task:
     return replace(task, settings=task.settings.model_copy(update=limit))
 
 
-def _own_opener(name: Any) -> Callable[[EnvSettings, int], Task] | None:
+def _own_opener(name: Any) -> Opener | None:
     if not isinstance(name, str):
         return None
-    if name.endswith((".yaml", ".yml")):
-        return written.open_file
-    own = built_in().get(name)
-    return own.open if own else None
+    return tasks.BUILT_IN[name].open if name in tasks.BUILT_IN else games.opener(name)
 
 
 def _open_foreign(settings: EnvSettings, seed: int) -> Task:
-    make = Maker.find(settings, list(built_in()))
+    make = zoo.find_maker(settings, list(built_in()))
+    with _sample(make) as env:
+        *_, bare = layers(env)
+        if (fixed := with_map_drawn(settings, bare, seed)) is not settings:
+            return replace(_open_foreign(fixed, seed), drawn_from_seed=True)
+        return _inspect(env, make.settings, make)
+
+
+def _open_wrapped(open_own: Opener, settings: EnvSettings, seed: int) -> Task:
+    """Wrappers may change anything, so the result is inspected like any Python environment."""
+    own = open_own(settings.model_copy(update={"wrappers": [], "shared_reward": None}), seed)
+    outer = {"wrappers": settings.wrappers, "shared_reward": settings.shared_reward}
+    settings = own.settings.model_copy(update=outer | {"max_episode_steps": own.time_limit or -1})
+    make = Maker(settings.model_copy(update={"kwargs": {}}), own.make)
+    with _sample(make) as env:
+        task = _inspect(env, settings, make)
+    return replace(
+        task,
+        why_python="it has `env.wrappers`",
+        drawn_from_seed=own.drawn_from_seed,
+        defaults={"learner": own.defaults.get("learner", {})},
+    )
+
+
+@contextmanager
+def _sample(make: Maker) -> Iterator[Any]:
     env = make()
     with reporting_failures("the environment failed"):
         try:
-            *_, bare = layers(env)
-            if (fixed := with_map_drawn(settings, bare, seed)) is not settings:
-                return replace(_open_foreign(fixed, seed), drawn_from_seed=True)
-            task = Task(
-                settings,
-                gymnasium_interface(env, settings),
-                make,
-                time_limit_of(env, settings),
-                threshold=getattr(getattr(env, "spec", None), "reward_threshold", None),
-            )
-            return tasks.recognise(task, env)
+            yield env
         finally:
             getattr(env, "close", lambda: None)()
+
+
+def _inspect(env: Any, settings: EnvSettings, make: Maker) -> Task:
+    if foreign.is_game(env):
+        as_task = lbforaging.foraging_task if lbforaging.is_foraging(env) else foreign.game_task
+        return as_task(env, settings, make)
+    task = Task(
+        settings,
+        gymnasium_interface(env, settings),
+        make,
+        time_limit_of(env, settings),
+        threshold=getattr(getattr(env, "spec", None), "reward_threshold", None),
+    )
+    return tasks.recognise(task, env)

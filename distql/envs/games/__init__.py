@@ -1,10 +1,12 @@
 """Environments with several agents."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from distql.envs.games import written
-from distql.envs.task import BuiltIn
+from distql.config.env import EnvSettings
+from distql.envs.games import pursuit, written
+from distql.envs.task import BuiltIn, Task
 
 #: Each file starts with a comment that describes its game.
 _SHIPPED = sorted(Path(__file__).with_name("data").glob("*.yaml"), key=lambda path: path.stem)
@@ -18,4 +20,12 @@ BUILT_IN: dict[str, BuiltIn] = {
         )
         for path in _SHIPPED
     },
+    "pursuit": BuiltIn("two predators who must close in on their prey together", pursuit.open_game),
 }
+
+
+def opener(name: str) -> Callable[[EnvSettings, int], Task] | None:
+    """What opens a built-in game or a game's file."""
+    if name.endswith((".yaml", ".yml")):
+        return written.open_file
+    return BUILT_IN[name].open if name in BUILT_IN else None

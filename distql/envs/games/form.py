@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from distql.config.base import Count, Settings, Share
 from distql.errors import ConfigError, suggestion
@@ -21,15 +21,6 @@ _FRACTION = re.compile(r"(-?[\d.]+)\s*/\s*(-?[\d.]+)")
 _PROBABILITY_TOLERANCE = 1e-6
 
 Outcome = TypeVar("Outcome")
-
-
-def _keys_as_text(given: Any) -> Any:
-    if not isinstance(given, dict):
-        return given
-    named = {str(key): value for key, value in given.items()}
-    if len(named) < len(given):
-        raise ValueError("has two states with one name")
-    return named
 
 
 class StateForm(Settings):
@@ -50,7 +41,7 @@ class GameForm(Settings):
     """Payoffs that tables call by name, and that `env.kwargs` can change."""
     payoffs: Any = None
     """The table of a game with one state, which ends after one step."""
-    states: Annotated[dict[str, StateForm] | None, BeforeValidator(_keys_as_text)] = None
+    states: dict[str, StateForm] | None = None
     """The states by name. Agents observe their numbers, counted from 0 in this order."""
     start: Any = None
     """Where play starts. By default, in the first state."""

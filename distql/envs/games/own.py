@@ -49,7 +49,7 @@ def own_game(
     shared = rewards_are_equal and settings.shared_reward is not False
     rules = Rules(settings.id, interface, environment, draw, time_limit_or(time_limit, settings))
     return Task(
-        settings,
+        settings.model_copy(update={"shared_reward": shared}),
         interface,
         rules.parallel_env,
         rules.time_limit,

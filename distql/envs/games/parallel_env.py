@@ -13,7 +13,10 @@ from distql.envs.spaces import MASK_KEY
 
 
 class GameEnv(ParallelEnv):
-    """Runs a game's compiled part as plain Python. Masks, if it has any, are in `infos`."""
+    """Runs a game's compiled part as plain Python.
+
+    Masks, if it has any, are in `infos`. A masked action counts as action 0, which is always legal.
+    """
 
     def __init__(self, rules: Rules, render_mode: str | None = None) -> None:
         self.metadata = {"name": rules.name, "render_modes": ["ansi", "human"]}
@@ -48,9 +51,9 @@ class GameEnv(ParallelEnv):
         frame = self._game.frame
         for number, agent in enumerate(self.agents):
             action = int(actions[agent])
-            if not (0 <= action < frame.actions and frame.mask[number, action]):
-                raise ValueError(f"{agent} has no action {action} here")
-            frame.action[number] = action
+            if not self.action_spaces[agent].contains(action):
+                raise ValueError(f"{agent} has no action {action}")
+            frame.action[number] = action if frame.mask[number, action] else 0
         self._game.step(self._rng)
         self._steps += 1
         truncated = self._steps == self._rules.time_limit

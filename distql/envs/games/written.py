@@ -91,6 +91,8 @@ def _plain(kwargs: dict[str, Any]) -> dict[str, Any]:
 def _open(settings: EnvSettings, written: dict[str, Any], document: Document | None) -> Task:
     data = written | _plain(settings.kwargs)
     with _locating_errors(settings.kwargs, document):
+        if isinstance(data.get("states"), dict):
+            data["states"] = _named_by_text(data["states"])
         game = _with_parameters_set(data)
         model = Modeller(game).model()
     agents, states = len(model.action_counts), list(game.states or ["0"])
@@ -113,6 +115,13 @@ def _open(settings: EnvSettings, written: dict[str, Any], document: Document | N
         rewards_are_equal=bool((model.reward == model.reward[:, :1]).all()),
     )
     return replace(task, model=model, defaults=defaults)
+
+
+def _named_by_text(states: dict[Any, Any]) -> dict[str, Any]:
+    named = {str(name): {} if state is None else state for name, state in states.items()}
+    if len(named) < len(states):
+        raise ConfigError("states", "two of them have one name")
+    return named
 
 
 def _with_parameters_set(data: dict[str, Any]) -> GameForm:

@@ -1,6 +1,6 @@
 """From the `env` section to a task."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
@@ -14,20 +14,21 @@ from distql.envs.task import BuiltIn, Task
 from distql.envs.toy_text import with_map_drawn
 from distql.errors import ConfigError
 
-Opener = Callable[[EnvSettings, int], Task]
-
 
 def built_in() -> dict[str, BuiltIn]:
     return tasks.BUILT_IN | games.BUILT_IN
 
 
 def open_task(settings: EnvSettings, seed: int) -> Task:
-    if (open_own := _own_opener(settings.id)) is None:
+    name = settings.id if isinstance(settings.id, str) else ""
+    if name in tasks.BUILT_IN:
+        task = tasks.BUILT_IN[name].open(settings, seed)
+    elif (open_game := games.opener(name)) is None:
         task = _open_foreign(settings, seed)
     elif settings.wrappers:
-        task = _open_wrapped(open_own, settings, seed)
+        task = _open_wrapped(open_game, settings, seed)
     else:
-        task = open_own(settings, seed)
+        task = open_game(settings, seed)
     if settings.compiled is False:
         task = replace(task, compiled=None, is_own_step=False, why_python="`env.compiled` is false")
     elif settings.compiled is True and task.compiled is None:
@@ -36,14 +37,10 @@ def open_task(settings: EnvSettings, seed: int) -> Task:
     return replace(task, settings=task.settings.model_copy(update=limit))
 
 
-def _own_opener(name: Any) -> Opener | None:
-    if not isinstance(name, str):
-        return None
-    return tasks.BUILT_IN[name].open if name in tasks.BUILT_IN else games.opener(name)
-
-
 def _open_foreign(settings: EnvSettings, seed: int) -> Task:
     make = zoo.find_maker(settings, list(built_in()))
+    if tasks.is_dynamics(make):
+        return tasks.open_dynamics(settings, seed)
     with _sample(make) as env:
         *_, bare = layers(env)
         if (fixed := with_map_drawn(settings, bare, seed)) is not settings:
@@ -51,20 +48,16 @@ def _open_foreign(settings: EnvSettings, seed: int) -> Task:
         return _inspect(env, make.settings, make)
 
 
-def _open_wrapped(open_own: Opener, settings: EnvSettings, seed: int) -> Task:
+def _open_wrapped(open_game: games.Opener, settings: EnvSettings, seed: int) -> Task:
     """Wrappers may change anything, so the result is inspected like any Python environment."""
-    own = open_own(settings.model_copy(update={"wrappers": [], "shared_reward": None}), seed)
+    own = open_game(settings.model_copy(update={"wrappers": [], "shared_reward": None}), seed)
     outer = {"wrappers": settings.wrappers, "shared_reward": settings.shared_reward}
     settings = own.settings.model_copy(update=outer | {"max_episode_steps": own.time_limit or -1})
     make = Maker(settings.model_copy(update={"kwargs": {}}), own.make)
     with _sample(make) as env:
         task = _inspect(env, settings, make)
-    return replace(
-        task,
-        why_python="it has `env.wrappers`",
-        drawn_from_seed=own.drawn_from_seed,
-        defaults={"learner": own.defaults.get("learner", {})},
-    )
+    defaults = {"learner": own.defaults.get("learner", {})}
+    return replace(task, why_python="it has `env.wrappers`", defaults=defaults)
 
 
 @contextmanager

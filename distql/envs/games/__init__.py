@@ -8,6 +8,8 @@ from distql.config.env import EnvSettings
 from distql.envs.games import pursuit, written
 from distql.envs.task import BuiltIn, Task
 
+Opener = Callable[[EnvSettings, int], Task]
+
 #: Each file starts with a comment that describes its game.
 _SHIPPED = sorted(Path(__file__).with_name("data").glob("*.yaml"), key=lambda path: path.stem)
 
@@ -24,7 +26,7 @@ BUILT_IN: dict[str, BuiltIn] = {
 }
 
 
-def opener(name: str) -> Callable[[EnvSettings, int], Task] | None:
+def opener(name: str) -> Opener | None:
     """What opens a built-in game or a game's file."""
     if name.endswith((".yaml", ".yml")):
         return written.open_file

@@ -45,6 +45,7 @@ def task_of(name, **settings):
 )
 def test_every_start_and_transition_is_that_of_lbforaging(name, kwargs):
     task = task_of(name, kwargs=kwargs)
+    assert not task.why_python
     real, game = task.make(), task.compiled(task.interface.frame())
     real.unwrapped.np_random, rng, frame = SameDraws(1), Random.seeded(1), game.frame
     choices, meals = np.random.default_rng(0), 0

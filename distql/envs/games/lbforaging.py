@@ -107,4 +107,4 @@ def _with_compiled_form(task: Task, env: Any) -> Task:
     weakest_team = meadow.lowest_player * min(len(env.players), 3)
     if not (meadow.force_coop or meadow.lowest_food <= (meadow.highest_food or weakest_team)):
         raise NotEquivalent("`min_food_level` can exceed what the players can lift")
-    return replace(task, compiled=meadow.environment)
+    return replace(task, compiled=meadow.environment, why_python="")

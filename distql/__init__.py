@@ -6,6 +6,8 @@ from typing import Any
 _PUBLIC = {
     "api": ["train", "resume", "load"],
     "run": ["Run"],
+    "study.loaded": ["Study"],
+    "envs.games.playing": ["parallel_env"],
     "errors": ["DistqlError"],
     "datasets": ["collect", "export"],
     "report.gallery": ["figures"],
@@ -13,6 +15,8 @@ _PUBLIC = {
     "report.page": ["write_report"],
     # For writing parts of your own.
     "compiled": ["jitable"],
+    "envs.tasks.dynamics": ["Dynamics"],
+    "encoders.own": ["OwnEncoder"],
     "learning.rules.base": ["Rule", "Step", "TeamShape"],
     "learning.planes": ["Plane", "Merge", "Q", "VISITS"],
     "learning.exploration.base": ["Exploration", "ILLEGAL"],

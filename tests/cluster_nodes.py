@@ -62,7 +62,7 @@ class Node:
 
     def kill(self):
         self.holder.kill()
-        self.holder.communicate()
+        self.holder.wait()
 
 
 @contextmanager
@@ -91,8 +91,8 @@ def three_nodes(heads_own_folder):
             head.shell(
                 f"ip link add hub type bridge; ip addr add {HEAD}/24 dev hub; ip link set hub up"
             )
-            options = "--num-cpus=1 --object-store-memory=200000000"
-            head.shell(f"{RAY} start --head --node-ip-address={HEAD} {options} >$HOME/log 2>&1")
+            options = "--num-cpus=1 --object-store-memory=200000000 >$HOME/log 2>&1"
+            head.shell(f"{RAY} start --head --node-ip-address={HEAD} {options}")
             for number in (2, 3):
                 nodes.append(node := Node(environment, hidden=heads_own_folder))
                 link = f"link add to{number} type veth peer name eth0 netns {node.pid}"
@@ -102,9 +102,7 @@ def three_nodes(heads_own_folder):
                 head.shell(f"ip link set to{number} master hub up")
                 ip = f"10.77.0.{number}"
                 node.shell(f"ip addr add {ip}/24 dev eth0; ip link set eth0 up")
-                node.shell(
-                    f"{RAY} start --address={ADDRESS} --node-ip-address={ip} {options} >$HOME/log 2>&1"
-                )
+                node.shell(f"{RAY} start --address={ADDRESS} --node-ip-address={ip} {options}")
             yield nodes
         finally:
             for node in nodes:

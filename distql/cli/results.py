@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from distql import references
+from distql.cli.datasets import dataset_fields
 from distql.cli.tables import print_arrows, print_q_table
 from distql.cli.text import Fields, print_fields, printable
 from distql.formatting import compact, counted, duration, number
@@ -23,6 +24,8 @@ def print_result(run: Run, with_table: bool = False) -> None:
     summary = run.summary
     click.secho(printable(f"{summary['env']}, {run.config.learner.describe()}"), bold=True)
     fields = [*score_fields(summary["eval"], summary), *_training_fields(summary)]
+    if run.config.record:
+        fields += dataset_fields(run.dataset.manifest)
     print_fields([*fields, ("files", str(run.folder))])
     print_arrows(run)
     if with_table:

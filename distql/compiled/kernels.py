@@ -7,6 +7,7 @@ each signature gets its own entry, named by a digest of every source file that i
 import hashlib
 import inspect
 import os
+import re
 import sys
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
@@ -21,7 +22,8 @@ from numba.core import caching
 from numba.misc.appdirs import user_cache_dir
 
 from distql.compiled.fixed import Fixed
-from distql.compiled.parts import BUILT_IN_OPTIONS, Part, walk
+from distql.compiled.parts import BUILT_IN_OPTIONS, Part, is_built_in, walk
+from distql.errors import UsageError
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -117,6 +119,18 @@ def _kind(value: Any) -> Any:
     return value if isinstance(value, Fixed) else type(value)
 
 
+def _users_fault(classes: list[type[Part]], error: Exception) -> str:
+    """Numba reports every call that led to a fault. The deepest cause and place are enough."""
+    text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
+    files = {Path(inspect.getfile(sys.modules[cls.__module__])).name for cls in classes}
+    places = re.finditer(r'File "([^"]+)", line (\d+)', text)
+    place = next((found for found in places if Path(found[1]).name in files), None)
+    before = text[: place.start()] if place else text
+    cause = re.split(r"Failed in nopython mode pipeline.*\n", before)[-1].split("There are")[0]
+    where = f"{Path(place[1]).name}:{place[2]}" if place else classes[0].__name__
+    return f"{where}: Numba cannot compile this: {' '.join(cause.split())[:300]}"
+
+
 class kernel(Generic[Arguments, Result]):
     """Decorates a function that is compiled for the parts that it is called with.
 
@@ -153,4 +167,9 @@ class kernel(Generic[Arguments, Result]):
         clone.__qualname__ += "_" + hashlib.sha256(identity.encode()).hexdigest()[:24]
         dispatcher = numba.njit(clone, nogil=True, no_cfunc_wrapper=True, **BUILT_IN_OPTIONS)
         dispatcher._cache = _Cache(clone)
-        return dispatcher.compile(signature)
+        try:
+            return dispatcher.compile(signature)
+        except numba.core.errors.NumbaError as error:
+            if own := [cls for cls in classes if not is_built_in(cls)]:
+                raise UsageError(_users_fault(own, error)) from error
+            raise

@@ -27,10 +27,13 @@ BUILT_IN_OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _USER_OPTIONS = {"_nrt": True, "boundscheck": True}
 
 
+def is_built_in(code: Callable[..., Any]) -> bool:
+    return code.__module__.partition(".")[0] == "distql"
+
+
 def jitable(function: Function) -> Function:
     """Let compiled code call this function."""
-    built_in = function.__module__.partition(".")[0] == "distql"
-    options = _INLINED | (BUILT_IN_OPTIONS if built_in else _USER_OPTIONS)
+    options = _INLINED | (BUILT_IN_OPTIONS if is_built_in(function) else _USER_OPTIONS)
     overload(function, jit_options=options, strict=False)(lambda *args, **kwargs: function)
     function.jitable = True  # type: ignore[attr-defined]
     return function

@@ -103,6 +103,8 @@ class Maker:
 
 
 def _make_registered(spec: EnvSpec, settings: EnvSettings, extra: dict[str, Any]) -> Any:
+    if "max_episode_steps" in settings.kwargs:
+        raise ConfigError("env.kwargs.max_episode_steps", "set `env.max_episode_steps` instead")
     try:
         entry: Any = spec.entry_point
         creator = load_env_creator(entry) if isinstance(entry, str) else entry

@@ -14,6 +14,7 @@ class Halt(IntEnum):
     ENVIRONMENT_FAILED = 1
     BAD_OBSERVATION = 2
     BAD_REWARD = 3
+    BAD_POTENTIAL = 4
 
 
 class Recorder(Part):
@@ -83,6 +84,8 @@ def _observe(team: Team) -> Halt:
         acted = frame.agents == 1 or frame.action[agent] != NO_ACTION
         if acted and not team.observe(agent, reward_sum):
             return Halt.BAD_OBSERVATION
+        if acted and team.shaping.shapes() and not math.isfinite(team.seats[agent].reward):
+            return Halt.BAD_POTENTIAL
     return Halt.DONE
 
 

@@ -11,6 +11,7 @@ from distql.config.encoder import EncoderSettings
 from distql.config.schedules import ScheduleSettings
 from distql.encoders.base import Encoder
 from distql.encoders.building import build_encoder
+from distql.encoders.own import require_trust
 from distql.envs.central import learners_view
 from distql.envs.frame import Frame
 from distql.envs.interface import Interface
@@ -46,13 +47,14 @@ class Policy:
     rows: Rows  # of visited states
 
     def __getstate__(self) -> dict:
-        return {key: value for key, value in vars(self).items() if key != "store"}
+        return {key: value for key, value in vars(self).items() if key in self.__dataclass_fields__}
 
     @property
     def learners(self) -> int:
         return 1 if self.central else len(self.interface.agents)
 
     def new_encoder(self) -> Encoder:
+        require_trust(self.encoder)
         return build_encoder(self.encoder, *learners_view(self.interface, self.central))
 
     @cached_property
@@ -62,7 +64,16 @@ class Policy:
             [Plane("visits", Merge.COUNT)] + [Plane("q", Merge.VALUE, q)] * (planes - 1)
             for q in self.initial_q
         ]
-        return Store(Layout(self.new_encoder().radices, owners, actions), self.rows)
+        return Store(Layout(self._idle_encoder.radices, owners, actions), self.rows)
+
+    @cached_property
+    def _idle_encoder(self) -> Encoder:
+        """For looking states up, which leaves an encoder's memory empty."""
+        return self.new_encoder()
+
+    @cached_property
+    def _idle_table(self) -> Table:
+        return self.store.table(self._idle_encoder, frozen=True)
 
     def table(self) -> Table:
         """With an encoder of its own, in case that has a memory."""
@@ -91,13 +102,22 @@ class Policy:
         observations = np.array(observations, self.interface.obs_dtype, order="C")
         found = np.empty((len(observations), *self.rows.cells.shape[1:]))
         scratch = np.zeros((self.learners, observations.shape[1]), observations.dtype)
-        _read_all(self.table(), learner, observations, scratch, found)
+        _read_all(self._idle_table, learner, observations, scratch, found)
         return found
 
     def joint_actions(self, model: Model) -> Ints | None:
         """The greedy joint action in each of a model's states, if the state alone decides it."""
-        if self.new_encoder().has_memory():
+        if self._idle_encoder.has_memory():
             return None
+        if model not in self._joint_actions:
+            self._joint_actions[model] = self._greedy_in(model)
+        return self._joint_actions[model]
+
+    @cached_property
+    def _joint_actions(self) -> dict[Model, Ints]:
+        return {}
+
+    def _greedy_in(self, model: Model) -> Ints:
         states = np.arange(model.states)[:, None]
         if self.central:
             copies = len(learners_view(self.interface, True)[0][0])

@@ -2,8 +2,6 @@
 
 from distql.arrays import Floats
 from distql.compiled import Part
-from distql.config.shaping import ShapingSettings
-from distql.envs.task import Task
 
 
 class Shaping(Part):
@@ -14,7 +12,3 @@ class Shaping(Part):
 
     def shapes(self) -> bool:
         return False
-
-
-def build_shaping(settings: ShapingSettings, task: Task) -> Shaping:
-    return Shaping()

@@ -15,7 +15,7 @@ from distql.study.plan import Plan, prepare, validated
 from distql.study.publishing import Tallies
 from distql.training.hosts import Host, LocalHost
 from distql.training.launch import Launch
-from distql.training.runs import _differences as differences
+from distql.training.runs import differences as differences
 
 #: What `resume` may change besides `trials`: the settings that no result depends on.
 _CHANGEABLE = ("train.step_timeout", "train.retries", "train.cpus_per_worker")

@@ -13,6 +13,7 @@ from distql.arrays import Floats
 from distql.compiled.random import Purpose, derive_seeds
 from distql.config.model import Config
 from distql.config.training import EvalSettings
+from distql.encoders.own import trust
 from distql.envs import exact
 from distql.envs.opening import open_task
 from distql.envs.tabular import Model
@@ -61,6 +62,7 @@ class Totals(NamedTuple):
 
 def trial_player(task: Task, policy: Policy, trial: Trial) -> Player:
     """The final score comes from the environment's own step; the others may use a compiled one."""
+    trust(policy.encoder)  # playing runs the config's code in any case
     env_seed, team_seed = derive_seeds(trial.seed, trial.purpose, trial.share)
     at_random = trial.purpose == Purpose.BASELINE
     exploration = policy.epsilon_greedy(float(at_random), random_ties=False)
@@ -166,6 +168,7 @@ def evaluate_here(
     config: Config, policy: Policy, summary: dict[str, Any], episodes: int | None, seed: int | None
 ) -> dict[str, Any]:
     """Score a saved policy in this process, in the same shares as its run's workers took."""
+    trust(policy.encoder)
     task = open_task(config.env, config.seed)
     if task.interface.as_data() != policy.interface.as_data():
         raise ConfigError("env.id", "the environment's spaces have changed since it was learned")

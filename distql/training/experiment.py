@@ -1,6 +1,5 @@
 """An experiment: a config with every default settled, and the task that it names."""
 
-import copy
 from functools import cached_property
 
 import numpy as np
@@ -23,10 +22,10 @@ from distql.learning.exploration.building import build_exploration
 from distql.learning.planes import Merge, Plane, Q
 from distql.learning.planning.scouting import Scout
 from distql.learning.policy import Policy, distil
+from distql.learning.potentials import build_shaping
 from distql.learning.rules.base import Rule, TeamShape
 from distql.learning.rules.building import build_rule
 from distql.learning.schedules import Schedule
-from distql.learning.shaping import build_shaping
 from distql.learning.store import Layout, Rows, Store
 from distql.learning.team import Team, allocate_seats
 from distql.storage import tensorboard
@@ -88,26 +87,35 @@ class Experiment:
         self.why_not_planning = planning.obstacle(self.config, self._shape)
         if self.config.train.planning and self.why_not_planning:
             raise ConfigError("train.planning", self.why_not_planning)
-        self.layout = self._lay_out(encoder, self.new_rule())
+        self.layout = self._lay_out(encoder, self.idle_rule)
         build_shaping(self.config.shaping, self.task)
 
     def with_seed(self, seed: int) -> "Experiment":
         """Cheap, unless the task itself is drawn from the seed: then make a new experiment."""
         assert not self.task.drawn_from_seed
-        _ = self._exploration, self._alpha, self._seats  # built once, for all the copies
-        other = copy.copy(self)
-        other.config = self.config.model_copy(update={"seed": seed})
+        _ = self._exploration, self._alpha, self._seats, self.idle_rule  # for all the copies
+        other = object.__new__(Experiment)  # `copy` would go by `__getstate__`
+        vars(other).update(vars(self), config=self.config.model_copy(update={"seed": seed}))
         return other
 
     def __getstate__(self) -> dict:
         """Parts may be of a user's class, which a worker must load for itself."""
-        return {key: value for key, value in vars(self).items() if key != "_exploration"}
+        return {
+            key: value
+            for key, value in vars(self).items()
+            if not isinstance(value, Exploration | Rule)
+        }
 
     def new_rule(self) -> Rule:
         train = self.config.train
         if train.planning:
             return Scout.create(planning.longest_round(train))
         return build_rule(self.members, self._shape)
+
+    @cached_property
+    def idle_rule(self) -> Rule:
+        """One that never learns, to read and merge tables with."""
+        return self.new_rule()
 
     def new_team(self, frame: Frame, seed: int, store: Store) -> Team:
         return Team(
@@ -130,7 +138,7 @@ class Experiment:
         if self.config.train.planning:  # workers rank actions by hope, and the policy by Q
             rows = distil(Rule(), layout, table, only_tried=True)
         else:
-            rows = distil(self.new_rule(), layout, table, only_tried=self._shape.offline)
+            rows = distil(self.idle_rule, layout, table, only_tried=self._shape.offline)
         initial_q = [planes[Q].initial for planes in layout.planes]
         return Policy(self.task.interface, self.config.encoder, self.central, initial_q, rows)
 

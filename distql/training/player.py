@@ -8,6 +8,7 @@ import numpy as np
 from distql import references
 from distql.compiled import Part
 from distql.compiled.parts import walk
+from distql.encoders.own import OwnEncoder
 from distql.envs.bridge import BadOutput, Bridge
 from distql.envs.central import Central
 from distql.envs.frame import Frame
@@ -72,7 +73,11 @@ class Player:
         while self.steps < last_step and (self.episodes < last_episode or self.in_episode):
             steps = min(last_step - self.steps, self._slice, self._make_room())
             started = time.perf_counter()
-            halt = self._play(*self._parts(), self._time_limit, steps, last_episode)
+            try:
+                halt = self._play(*self._parts(), self._time_limit, steps, last_episode)
+            except (IndexError, ValueError, AssertionError, ArithmeticError) as error:
+                problem = f"at step {self.steps + 1:,}, your compiled code raised {error!r}"
+                raise BadOutput(problem) from error
             if halt != Halt.DONE:
                 raise self._failure(Halt(halt))
             in_time = steps * _SLICE_SECONDS / max(time.perf_counter() - started, 1e-9)
@@ -136,11 +141,16 @@ class Player:
         when = f"at step {self.steps + 1:,} (step {self.tally.episode[0].t + 1:,} of its episode)"
         if halt == Halt.BAD_REWARD:
             return BadOutput(f"{when}, the environment gave the reward {frame.reward.squeeze()}")
+        seen = np.array2string(frame.obs.squeeze(), threshold=40)
+        if halt == Halt.BAD_POTENTIAL:
+            return BadOutput(f"{when}, `shaping.potential` raised or was not finite near {seen}")
         if halt == Halt.BAD_OBSERVATION:
-            seen = np.array2string(frame.obs.squeeze(), threshold=40)
-            space = self._task.interface.observation_spaces[0]
-            whole = ", or not whole as at first (set `encoder`)" * self._task.interface.whole_floats
-            return BadOutput(f"{when}, the observation {seen} is NaN or outside {space}{whole}")
+            problem = f"is NaN or outside {self._task.interface.observation_spaces[0]}"
+            if isinstance(self.team.table.encoder, OwnEncoder):
+                problem = "is NaN, or your encoder gave it a state outside 0 to `states` - 1"
+            elif self._task.interface.whole_floats:
+                problem += ", or not whole like the first ones (set `encoder`)"
+            return BadOutput(f"{when}, the observation {seen} {problem}")
         error = self._bridge.error if self._bridge else DistqlError("the environment failed")
         if isinstance(error, DistqlError):
             return type(error)(f"{when}, {error}")

@@ -49,7 +49,7 @@ def start(source: Source, launch: Launch) -> RunFolder:
 def require_same(folder: RunFolder, config: Config) -> None:
     """That a resolved config is the one that the folder was started with."""
     saved = folder.source().validate().as_data()
-    for key in _differences(saved, config.as_data()):
+    for key in differences(saved, config.as_data()):
         hint = "; to change that, use `distql resume --set`" if _is_changeable(key) else ""
         raise UsageError(f"{folder} was started with another `{key}`{hint}")
     if saved != config.as_data():  # a requeued job may have its code in a new folder
@@ -60,7 +60,7 @@ def resume(folder: RunFolder, source: Source, launch: Launch) -> None:
     """`source` is the folder's config, with any changes. The caller holds the folder's lock."""
     before = folder.source().validate()
     with source.locating_errors():
-        changed = list(_differences(before.as_data(), source.validate().as_data()))
+        changed = list(differences(before.as_data(), source.validate().as_data()))
         for key in changed:
             if not _is_changeable(key):
                 raise ConfigError(key, "cannot change when a run is resumed")
@@ -101,10 +101,10 @@ def _is_changeable(key: str) -> bool:
     return any(f"{key}.".startswith(f"{allowed}.") for allowed in _CHANGEABLE)
 
 
-def _differences(old: Any, new: Any, prefix: str = "") -> Iterator[str]:
+def differences(old: Any, new: Any, prefix: str = "") -> Iterator[str]:
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
-            yield from _differences(old.get(key), new.get(key), f"{prefix}{key}.")
+            yield from differences(old.get(key), new.get(key), f"{prefix}{key}.")
     elif _wherever(old) != _wherever(new):
         yield prefix.removesuffix(".")
 

@@ -52,7 +52,7 @@ class ParameterServer:
     ) -> None:
         train = experiment.config.train
         self._store = Store(experiment.layout, table)
-        self._merger = Merger(self._store, train.merge, train.workers, experiment.new_rule())
+        self._merger = Merger(self._store, train.merge, train.workers, experiment.idle_rule)
         self._planner = None
         if train.planning:
             self._planner = Planner(self._store, experiment.members[0].gamma, saved)

@@ -5,6 +5,7 @@ from typing import Any
 
 from distql.config.reading import ConfigLike, Source
 from distql.config.study import is_study
+from distql.encoders.own import trust
 from distql.errors import UsageError
 from distql.run import Collection, Run
 from distql.storage import run_folder
@@ -48,11 +49,20 @@ def resume(
     return carry_on(saved, saved.source().with_values(overrides or {}), Launch(None, address, ray))
 
 
-def load(folder: Location) -> Any:
-    """Open a run, a study or a collected dataset. This needs neither Ray nor the environment."""
+def load(folder: Location, *, trust_code: bool = False) -> Any:
+    """Open a run, a study or a collected dataset. This needs neither Ray nor the environment.
+
+    It runs no code that the folder names. `trust_code` lets a policy use an encoder of your own.
+    """
     saved = RunFolder(folder)
     kinds = {"run": Run, "study": Study, "dataset": Collection}
-    return kinds[saved.summary()["kind"]](saved)
+    loaded = kinds[saved.summary()["kind"]](saved)
+    if trust_code and isinstance(loaded, Run):
+        trust(loaded.policy.encoder)
+    elif trust_code and isinstance(loaded, Study):
+        for first in range(0, loaded.summary["runs"], loaded.summary["trials"]):
+            trust(loaded.config_of(first).encoder)
+    return loaded
 
 
 def carry_out(source: Source, launch: Launch, may_resume: bool) -> Any:

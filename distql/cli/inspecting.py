@@ -29,7 +29,7 @@ def evaluate(
     from distql.cli.results import score_fields
     from distql.cli.text import print_fields
 
-    run = _load(folder, number)
+    run = _load(folder, number, trust_code=True)  # it runs the folder's environment anyway
     if run.summary["kind"] == "dataset":
         raise UsageError(
             f"{folder} is a dataset, and has no policy to score; learn one with `data`"
@@ -73,10 +73,10 @@ def print_loaded(loaded: Any, with_table: bool = False) -> None:
         print_result(loaded, with_table)
 
 
-def _load(folder: str, number: int | None) -> Any:
+def _load(folder: str, number: int | None, trust_code: bool = False) -> Any:
     from distql import api
 
-    loaded = api.load(folder)
+    loaded = api.load(folder, trust_code=trust_code)
     if number is None:
         return loaded
     if loaded.summary["kind"] != "study":

@@ -4,6 +4,8 @@
 RESULTS = {
     "seed": "int64",
     "mean_return": "double",
+    "std_return": "double",
+    "capped_episodes": "int64",
     "exact_return": "double",
     "optimum": "double",
     "optimal": "bool",

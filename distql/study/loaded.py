@@ -121,8 +121,8 @@ class Study:
             raise UsageError(f"no run of `{names[place]}` has finished")
         config, policies = runs[0].config, [run.policy for run in runs]
         task = open_task(config.env, config.seed)
-        if task.drawn_from_seed or any(p.encoder != policies[0].encoder for p in policies):
-            raise UsageError("cross-play needs one task and one encoder, but these follow the seed")
+        if task.drawn_from_seed:
+            raise UsageError("cross-play needs one task, but each seed drew its own")
         horizon = runs[0].summary["eval"]["horizon"]
         return cross_play.cross_play(config, task, policies, horizon, episodes)
 

@@ -27,7 +27,7 @@ class Cell:
     config: Config
     agents: tuple[str, ...]
     why_python: str  # empty if the environment is compiled
-    follows_seed: bool  # the task or the encoder does, so each run resolves it anew
+    follows_seed: bool  # the task is drawn from it, so each run resolves it anew
 
 
 @dataclass(frozen=True)
@@ -113,15 +113,11 @@ def _cell(variant: Variant, given: Config) -> Cell:
     experiment = Experiment(given)
     compile_ahead(experiment)
     config, task = experiment.config, experiment.task
-    follows_seed = task.drawn_from_seed
-    if not follows_seed and config.encoder != given.encoder:
-        other = Experiment(given.model_copy(update={"seed": given.seed ^ 1}))
-        follows_seed = other.config.encoder != config.encoder
-    if follows_seed:
+    if task.drawn_from_seed:
         config = config.model_copy(update={"env": given.env, "encoder": given.encoder})
     why_python = "" if experiment.trained_on.compiled else experiment.trained_on.why_python
     agents = task.interface.agents
-    return Cell(variant.name, variant.labels, config, agents, why_python, follows_seed)
+    return Cell(variant.name, variant.labels, config, agents, why_python, task.drawn_from_seed)
 
 
 def _by_dotted_key(config: Config) -> dict[str, Any]:

@@ -73,6 +73,7 @@ def replay(
         raise click.UsageError("--text prints an episode, so it takes no --values or --out")
     from rich.console import Console
 
+    from distql.report.cameras import marked
     from distql.report.history import values_gif
     from distql.report.replay import Replay
     from distql.report.subjects import file_at, open_run
@@ -87,7 +88,7 @@ def replay(
             console = Console(soft_wrap=True)
             for frame in episode.as_text():
                 frame.plain = printable(frame.plain)
-                console.print(frame, end="\n\n")
+                console.print(frame if console.color_system else marked(frame), end="\n\n")
             return
         target.write(name, episode.as_gif())
     click.echo(printable(target.show(name)))

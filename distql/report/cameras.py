@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw
+from rich.console import Console
 from rich.text import Text
 
 from distql.envs.bridge import Bridge
@@ -83,7 +84,7 @@ class OverGrid(Camera):
         if self._backdrop is None:
             figure, self._axes = style.new_axes(self._grid.figure_size)
             if can_be_read(self._run.policy):
-                self._grid.draw_policy(self._axes, self._grid.read(self._run))
+                self._grid.draw_values(self._axes, self._grid.read(self._run.policy))
             else:
                 self._axes.set_facecolor(style.BLANK)
                 self._grid.draw_landmarks(self._axes, "Map")
@@ -93,6 +94,15 @@ class OverGrid(Camera):
         picture, radius = self._backdrop.copy(), max(0.33 * (beside - x), 5)
         ImageDraw.Draw(picture).circle((x, picture.height - y), radius, "#D55E00", "white", 2)
         return picture
+
+
+def marked(text: Text) -> Text:
+    """For a reader without colours: @ where a background colour marked a place."""
+    console = Console()
+    looks = (text.get_style_at_offset(console, place) for place in range(len(text)))
+    return Text(
+        "".join("@" if look.bgcolor else c for c, look in zip(text.plain, looks, strict=True))
+    )
 
 
 def choose_camera(run: Actor, task: Task, as_text: bool, tell: Callable[[str], None]) -> Camera:

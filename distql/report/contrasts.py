@@ -14,7 +14,7 @@ from distql.report.comparison import Comparison, Variant
 from distql.report.curves import fit_returns
 from distql.report.style import INK, Plot, plain
 
-_MOST_CURVES, _MOST_SCORES, _MOST_MATRICES, _MOST_PANELS = 7, 24, 4, 6
+_MOST_SCORES, _MOST_MATRICES, _MOST_PANELS = 24, 4, 6
 _MOST_TICKS, _MOST_NUMBERS = 20, 10
 
 
@@ -47,7 +47,7 @@ def _curves(comparison: Comparison) -> Iterator[Plot]:
         if variant["name"] in comparison.curves:
             panels.setdefault((variant["env"], variant["unit"]), []).append(variant)
     for place, ((env, unit), variants) in enumerate(list(panels.items())[:_MOST_PANELS]):
-        shown, note = _best(variants, _MOST_CURVES)
+        shown, note = _best(variants, style.MOST_LINES)
         figure, axes = style.new_axes(style.WIDE)
         for line, variant in enumerate(shown):
             curve, look = comparison.curves[variant["name"]], style.line_style(line)

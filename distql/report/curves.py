@@ -11,7 +11,6 @@ from distql.report import style
 from distql.report.evidence import Evidence
 from distql.report.style import COLOURS, INK, MUTED, ORANGE, Plot, plain
 
-_MOST_LINES = 7
 #: A curve whose lowest point is this many times as far from 0 as its highest gets a log scale.
 _DEEP_DIVE = 30
 
@@ -144,13 +143,15 @@ def team(evidence: Evidence) -> Iterator[Plot]:
     first = next(iter(own.values()), None)
     if any(not np.array_equal(first, other, equal_nan=True) for other in own.values()):
         figure, axes = style.new_axes()
-        for number, (agent, returns) in enumerate(list(own.items())[:_MOST_LINES]):
+        for number, (agent, returns) in enumerate(list(own.items())[: style.MOST_LINES]):
             trace(
                 axes, curves["steps"], returns, label=plain(agent, 16), **style.line_style(number)
             )
         style.over_steps(axes, "Each agent's return", "return")
         style.legend(axes)
-        some = f" These are the first {_MOST_LINES} of {len(own)}." * (len(own) > _MOST_LINES)
+        some = f" These are the first {style.MOST_LINES} of {len(own)}." * (
+            len(own) > style.MOST_LINES
+        )
         yield Plot(
             "agent-returns", f"From each agent's own rewards, while exploring.{some}", figure
         )

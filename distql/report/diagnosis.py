@@ -11,6 +11,7 @@ import numpy as np
 from distql.envs.central import learners_view
 from distql.formatting import counted, number
 from distql.report.evidence import Evidence
+from distql.report.readings import is_tiled
 from distql.report.subjects import RunLike, open_run
 from distql.report.verdict import judge
 
@@ -93,7 +94,8 @@ def _out_of_range(evidence: Evidence) -> Finding | None:
         return None
     low, high = (reward * horizon for reward in summary["reward_range"])
     excess = np.maximum(low - values, values - high)
-    if excess.max() <= 0.1 * (high - low):
+    slack = 2.0 if is_tiled(evidence.run.policy) else 0.1  # tiles extrapolate
+    if excess.max() <= slack * (high - low):
         return None
     worst, starts = values[excess.argmax()], evidence.run.policy.initial_q
     seen = (
@@ -165,16 +167,10 @@ def _two_peaks(evidence: Evidence) -> Finding | None:
         return None
     low, high = np.median(levels[: cut + 1]), np.median(levels[cut + 1 :])
     seen = f"Values gather near {number(low)} and near {number(high)}, with little between."
-    if any(
-        min(abs(q - low), abs(q - high)) < 0.02 * (high - low)
-        for q in evidence.run.policy.initial_q
-    ):
-        advice = (
-            "One peak is where values start, so rewards have not spread that far. Raise "
-            "`learner.gamma`, `learner.alpha` or `train.steps`."
-        )
-    else:
-        advice = "One reward may drown the others. Clip or rescale it with `env.wrappers`."
+    advice = (
+        "If rewards have not spread to the states of one peak, raise `learner.gamma` or "
+        "`train.steps`. If one reward drowns the others, rescale it with `env.wrappers`."
+    )
     return _finding("two-peaks", "The histogram of Q has two far peaks", seen, advice)
 
 

@@ -1,6 +1,6 @@
 """What a run's folder shows, read once for the findings and the figures."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -8,12 +8,16 @@ import numpy as np
 
 from distql.arrays import Floats
 from distql.config.learner import AgentSettings
-from distql.learning.planes import VISITS, Q
+from distql.learning.planes import VISITS
+from distql.learning.policy import Policy
+from distql.report.readings import tried_values
 from distql.run import Run
 from distql.storage import run_folder
 from distql.storage.tables import read_table
 
 Columns = dict[str, Floats]
+
+_MOST_SNAPSHOTS = 40
 
 
 def columns_of(table: Any) -> Columns:
@@ -43,7 +47,7 @@ class Evidence:
 
     @cached_property
     def tried_values(self) -> Floats:
-        return tried_values(self.run)
+        return tried_values(self.run.policy)
 
     @cached_property
     def learners(self) -> Sequence[AgentSettings]:
@@ -70,8 +74,16 @@ class Evidence:
         return np.array([part.mean() if part.count() else np.nan for part in parts])
 
 
-def tried_values(run: Run) -> Floats:
-    """Q of every state and action that was tried."""
-    cells = run.policy.rows.cells
-    values = cells[:, Q][cells[:, VISITS] > 0]
-    return values[np.isfinite(values)]
+class Snapshots:
+    """Policies from along the way, evenly thinned out, each read when it is reached."""
+
+    def __init__(self, run: Run) -> None:
+        kept = [s for s in run.summary["surveys"] if s["snapshot"] and s["q_quantiles"]]
+        self._run, self._kept = run, kept[:: -1 - len(kept) // (_MOST_SNAPSHOTS + 1)][::-1]
+        self.steps = [survey["steps"] for survey in self._kept]
+
+    def __len__(self) -> int:
+        return len(self._kept)
+
+    def __iter__(self) -> Iterator[Policy]:
+        return (self._run.snapshot(survey["snapshot"]).policy for survey in self._kept)

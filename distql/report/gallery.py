@@ -76,4 +76,4 @@ def _of_run(evidence: Evidence, dimensions: Sequence[int] | None) -> dict[str, I
 
 def _policy(run: Run, dimensions: Sequence[int] | None) -> Iterator[Plot]:
     if can_be_read(run.policy):
-        yield from grids.maps(run) if run.summary["grid"] else slices.views(run.policy, dimensions)
+        yield from grids.maps(run) if run.summary["grid"] else slices.views(run, dimensions)

@@ -1,7 +1,6 @@
 """Pictures for a GIF's frames: from figures, from arrays, and from text."""
 
 import io
-from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -61,31 +60,41 @@ def of_text(text: Text) -> Image.Image:
     return picture
 
 
-def captioned(picture: Image.Image, caption: str) -> Image.Image:
-    """With the caption on top, and in a GIF's 256 colours, which take a quarter of the memory."""
-    size = max(picture.width, _NARROWEST), picture.height + _CAPTION_HEIGHT
-    frame = Image.new("RGB", size, "white")
-    frame.paste(picture, (0, _CAPTION_HEIGHT))
-    ImageDraw.Draw(frame).text((_MARGIN, 7), caption, INK, _font(14))
-    return frame.quantize(method=Image.Quantize.FASTOCTREE)
+class Film:
+    """Frames in a GIF's 256 colours. If those are `steady`, it stores only what moves."""
+
+    def __init__(self, steady: bool = False) -> None:
+        self._frames: list[Image.Image] = []
+        self._steady = steady
+
+    def add(self, picture: Image.Image, caption: str) -> None:
+        frame = _on_white(picture, max(picture.width, _NARROWEST), picture.height, _CAPTION_HEIGHT)
+        ImageDraw.Draw(frame).text((_MARGIN, 7), caption, INK, _font(14))
+        palette = self._frames[0] if self._steady and self._frames else None
+        palette = palette or frame.quantize(method=Image.Quantize.FASTOCTREE)
+        self._frames.append(
+            frame.quantize(palette=palette, dither=Image.Dither.NONE) if self._steady else palette
+        )
+
+    def encoded(self, milliseconds: int) -> bytes:
+        """It loops, resting on its last frame. Frames of text differ in size, so are padded."""
+        size = tuple(np.max([frame.size for frame in self._frames], axis=0).tolist())
+        first, *rest = (f if f.size == size else _on_white(f, *size) for f in self._frames)
+        durations = [milliseconds] * len(rest) + [_LAST_FRAME_MS]
+        buffer = io.BytesIO()
+        first.save(
+            buffer,
+            "GIF",
+            save_all=True,
+            append_images=rest,
+            duration=durations,
+            loop=0,
+            optimize=False,
+        )
+        return buffer.getvalue()
 
 
-def encode(frames: Iterable[Image.Image], milliseconds: int) -> bytes:
-    """It loops, resting on its last frame."""
-    first, *rest = evened = _evened(list(frames))
-    durations = [milliseconds] * (len(evened) - 1) + [_LAST_FRAME_MS]
-    buffer = io.BytesIO()
-    first.save(buffer, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
-    return buffer.getvalue()
-
-
-def _evened(frames: Sequence[Image.Image]) -> list[Image.Image]:
-    """Frames of text differ in size."""
-    width, height = np.max([frame.size for frame in frames], axis=0).tolist()
-
-    def padded(frame: Image.Image) -> Image.Image:
-        sheet = Image.new("RGB", (width, height), "white")
-        sheet.paste(frame)
-        return sheet
-
-    return [frame if frame.size == (width, height) else padded(frame) for frame in frames]
+def _on_white(picture: Image.Image, width: int, height: int, above: int = 0) -> Image.Image:
+    sheet = Image.new("RGB", (width, height + above), "white")
+    sheet.paste(picture, (0, above))
+    return sheet

@@ -9,6 +9,7 @@ from matplotlib.colors import LogNorm, Normalize, to_rgba
 from matplotlib.ticker import MaxNLocator
 
 from distql.arrays import Floats
+from distql.learning.policy import Policy
 from distql.report import style
 from distql.report.readings import Reading, read
 from distql.report.style import INK, Plot
@@ -41,13 +42,13 @@ class GridMap:
     def figure_size(self) -> tuple[float, float]:
         return style.HALF[0], float(np.clip(3.7 * self.height / self.width + 0.8, 2.2, 4.5))
 
-    def read(self, run: Actor) -> Reading:
+    def read(self, policy: Policy) -> Reading:
         """A noisy sensor may report a cell that no one can act in, so those are left blank."""
-        reading = read(run.policy, 0, np.arange(self.cells.size)[:, None])
+        reading = read(policy, 0, np.arange(self.cells.size)[:, None])
         reading.value[np.isin(self.cells.ravel(), list(_GROUND))] = np.nan
         return reading
 
-    def draw_policy(self, axes: Axes, reading: Reading, scale: Normalize | None = None) -> None:
+    def draw_values(self, axes: Axes, reading: Reading, scale: Normalize | None = None) -> None:
         values = reading.value.reshape(self.cells.shape)
         image = self._paint(axes, values, style.VALUE_MAP, scale)
         style.colour_bar(axes, image, "value")
@@ -126,9 +127,9 @@ def visit_scale(visits: Floats) -> LogNorm:
 
 def maps(run: Actor) -> Iterator[Plot]:
     grid = GridMap(run.summary["grid"])
-    reading = grid.read(run)
+    reading = grid.read(run.policy)
     figure, axes = style.new_axes(grid.figure_size)
-    grid.draw_policy(axes, reading)
+    grid.draw_values(axes, reading)
     whose = (
         "mean greedy move of a block" if max(grid.cells.shape) > _MOST_ARROWS else "greedy action"
     )

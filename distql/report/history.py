@@ -1,49 +1,53 @@
 """An animation of how the values and their histogram changed, from a run's snapshots."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from matplotlib.colors import Normalize
 
+from distql.arrays import Floats
 from distql.errors import UsageError
 from distql.report import gifs, style
-from distql.report.evidence import tried_values
+from distql.report.evidence import Snapshots
 from distql.report.grids import GridMap
-from distql.report.readings import can_be_read
+from distql.report.readings import can_be_read, tried_values
 from distql.report.slices import Slice
 from distql.report.values import draw_histogram, histogram_edges
 from distql.run import Run
 
-_MOST_FRAMES = 40
 _MILLISECONDS = 500
 
 
 def values_gif(run: Run, dimensions: Sequence[int] | None = None) -> bytes:
     """Every frame has the same scales. In a game, the map is the first agent's."""
-    kept = [s for s in run.summary["surveys"] if s["snapshot"] and s["q_quantiles"]]
-    if not kept:
+    if not (kept := Snapshots(run)) or not len(tried_values(run.policy)):
         raise UsageError(f"{run.folder} has no snapshots to animate; set `train.snapshots`")
-    kept = kept[::-1][:: -(-len(kept) // _MOST_FRAMES)][::-1]
-    ends = [(v.min(), v.max()) for v in (tried_values(run.snapshot(s["snapshot"])) for s in kept)]
-    edges = histogram_edges(np.min(ends), np.max(ends))
-    scale, readable = Normalize(edges[0], edges[-1]), can_be_read(run.policy)
-    grid = GridMap(run.summary["grid"]) if readable and run.summary["grid"] else None
-    cut = Slice(run.policy, 0, dimensions) if readable and not grid else None
+    view: GridMap | Slice | None = None
+    if can_be_read(run.policy):
+        grid = run.summary["grid"]
+        view = GridMap(grid) if grid else Slice(run.policy, 0, dimensions)
+    edges = histogram_edges(*_ends(map(tried_values, kept)))
+    scale = Normalize()
+    if view:
+        is_point = isinstance(view, Slice) and not view.along
+        scale = Normalize(*_ends(r.q if is_point else r.value for r in map(view.read, kept)))
     figures = []
-    for survey in kept:
-        snapshot = run.snapshot(survey["snapshot"])
-        figures.append(figure := style.new_figure((9.0, 3.7) if readable else style.HALF))
-        axes = figure.subplots(1, 1 + readable, squeeze=False)[0]
-        if grid:
-            grid.draw_policy(axes[0], grid.read(snapshot), scale)
-        elif cut:
-            cut.draw_values(axes[0], cut.read(snapshot.policy), scale)
-        draw_histogram(axes[-1], tried_values(snapshot), edges)
+    for policy in kept:
+        figures.append(figure := style.new_figure((9.0, 3.7) if view else style.HALF))
+        axes = figure.subplots(1, 2 if view else 1, squeeze=False)[0]
+        if view:
+            view.draw_values(axes[0], view.read(policy), scale)
+        draw_histogram(axes[-1], tried_values(policy), edges)
     tallest = max(figure.axes[-1].get_ylim()[1] for figure in figures)
     for figure in figures:
         figure.axes[-1].set_ylim(0, tallest)
-    frames = (
-        gifs.captioned(gifs.of_figure(figure), f"after {survey['steps']:,} steps")
-        for figure, survey in zip(figures, kept, strict=True)
-    )
-    return gifs.encode(frames, _MILLISECONDS)
+    film = gifs.Film()
+    for figure, steps in zip(figures, kept.steps, strict=True):
+        film.add(gifs.of_figure(figure), f"after {steps:,} steps")
+    return film.encoded(_MILLISECONDS)
+
+
+def _ends(arrays: Iterable[Floats]) -> tuple[float, float]:
+    known = (values[np.isfinite(values)] for values in arrays)
+    ends = [(values.min(), values.max()) for values in known if len(values)] or [(0, 1)]
+    return np.min(ends), np.max(ends)

@@ -1,14 +1,17 @@
 """What a policy does at many observations at once."""
 
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from distql.arrays import Floats, Ints
-from distql.encoders.building import runs_user_code
+from distql.encoders.building import runs_user_code, spans
 from distql.envs.central import learners_view, own_actions
 from distql.learning.planes import VISITS, Q
 from distql.learning.policy import PREFERENCE, Policy
+
+_SAMPLE = 20_000
 
 
 class Reading(NamedTuple):
@@ -33,6 +36,56 @@ def read(policy: Policy, learner: int, observations: np.ndarray) -> Reading:
     action, visits = ranking.argmax(axis=1), found[:, VISITS].sum(axis=1)
     value = np.where(visits > 0, found[np.arange(len(found)), Q, action], np.nan)
     return Reading(np.where(tried, found[:, Q], np.nan), action, value, visits)
+
+
+class Region:
+    """The observations that a learner's encoder tells apart."""
+
+    def __init__(self, policy: Policy, learner: int) -> None:
+        self.dimensions = observed = learners_view(policy.interface, policy.central)[0][learner]
+        starts = [column for column, d in enumerate(observed) if d.position == 0]  # of each agent's
+        each = (spans(policy.encoder, observed[a:b]) for a, b in pairwise([*starts, len(observed)]))
+        #: Of each dimension that varies, is not dropped, and has ends.
+        self.spans = {
+            column: span
+            for column, span in enumerate(chain.from_iterable(each))
+            if span and 0 < span[1] - span[0] < 1e12
+        }
+        self.origin = np.array([np.clip(0, d.low, d.high) for d in observed], float)
+
+    def points(self, dimension: int, most: int) -> Floats:
+        """Evenly spaced."""
+        low, high = self.spans[dimension]
+        if self.dimensions[dimension].whole:
+            return np.unique(np.linspace(low, high, int(np.clip(high - low + 1, 2, most))).round())
+        return low + (np.arange(most) + 0.5) * (high - low) / most
+
+    def sample(self) -> Floats:
+        """The same random observations each time."""
+        rng = np.random.default_rng(0)
+        observations = np.tile(self.origin, (_SAMPLE // max(len(self.origin) // 16, 1), 1))
+        for dimension in self.spans:
+            observations[:, dimension] = rng.choice(self.points(dimension, 120), len(observations))
+        return observations
+
+
+def is_tiled(policy: Policy) -> bool:
+    """Then a row of the table holds a tile's weights, and Q is the mean of several."""
+    return bool(policy.encoder and (policy.encoder.tilings or 1) > 1)
+
+
+def tried_values(policy: Policy) -> Floats:
+    """Q of every state and action that was tried; under tile coding, of a sample."""
+    if not is_tiled(policy):
+        values = policy.rows.cells[:, Q][policy.rows.cells[:, VISITS] > 0]
+    elif can_be_read(policy):
+        learners = range(len(policy.initial_q))
+        values = np.concatenate(
+            [read(policy, n, Region(policy, n).sample()).q.ravel() for n in learners]
+        )
+    else:
+        values = np.zeros(0)
+    return values[np.isfinite(values)]
 
 
 def action_names(policy: Policy, learner: int) -> list[str]:

@@ -3,18 +3,19 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from rich.text import Text
 
+from distql.encoders.own import trust
 from distql.envs.bridge import Bridge
 from distql.envs.frame import NO_ACTION
 from distql.envs.opening import open_task
 from distql.envs.task import Task
 from distql.errors import ConfigError
 from distql.formatting import number
+from distql.learning import tally
 from distql.report import gifs
-from distql.report.cameras import Camera, choose_camera
+from distql.report.cameras import Camera, OverGrid, choose_camera
 from distql.report.readings import numbers_label
 from distql.run import Actor
 from distql.training.evaluation import Trial, play_here
@@ -27,6 +28,7 @@ class Replay:
         self, run: Actor, steps: int, seed: int | None, tell: Callable[[str], None]
     ) -> None:
         self._run, self._tell = run, tell
+        trust(run.policy.encoder)  # as the environment is, which is about to run
         self._task = task = open_task(run.config.env, run.config.seed)
         if task.interface.as_data() != run.policy.interface.as_data():
             raise ConfigError(
@@ -36,42 +38,39 @@ class Replay:
         self._trial = Trial(1, horizon, run.config.seed if seed is None else seed)
 
     def as_text(self) -> list[Text]:
-        camera = choose_camera(self._run, self._task, True, self._tell)
-        return self._film(
-            camera, lambda bridge, caption: Text(f"{caption}\n") + camera.text(bridge)
-        )
+        camera, frames = choose_camera(self._run, self._task, True, self._tell), []
+        self._film(camera, lambda b, caption: frames.append(Text(f"{caption}\n") + camera.text(b)))
+        return frames
 
     def as_gif(self) -> bytes:
         camera = choose_camera(self._run, self._task, False, self._tell)
-        frames = self._film(camera, lambda b, caption: gifs.captioned(camera.picture(b), caption))
-        return gifs.encode(frames, camera.milliseconds)
+        film = gifs.Film(steady=isinstance(camera, OverGrid))
+        self._film(camera, lambda bridge, caption: film.add(camera.picture(bridge), caption))
+        return film.encoded(camera.milliseconds)
 
-    def _film(self, camera: Camera, shoot: Callable[[Bridge, str], Any]) -> list[Any]:
+    def _film(self, camera: Camera, shoot: Callable[[Bridge, str], None]) -> None:
         """The episode is an evaluation's, played through a bridge that also takes the frames."""
-        task, frames, ended = self._task, [], [False]
+        task = self._task
 
         class Filming(task.bridge):  # type: ignore[name-defined]
-            total = 0.0
+            steps, total = 0, 0.0
 
             def reset(self, seed: int | None) -> None:
                 super().reset(seed)
-                frames.append(shoot(self, "step 0"))
+                shoot(self, "step 0")
 
             def step(self) -> None:
                 super().step()
+                self.steps += 1
                 self.total += task.team_share * self.frame.reward.sum()
-                ended[0] = any(self.frame.terminated | self.frame.truncated)
-                caption = (
-                    f"step {len(frames)}  action {_taken(task, self)}  return {number(self.total)}"
-                )
-                frames.append(shoot(self, caption))
+                taken = _taken(task, self)
+                shoot(self, f"step {self.steps}  action {taken}  return {number(self.total)}")
 
         options = {"render_mode": camera.render_mode} if camera.render_mode else {}
         filmed = replace(task, compiled=None, bridge=Filming, make=partial(task.make, **options))
-        play_here(filmed, self._run.policy, self._trial)
-        if not ended[0] and self._trial.horizon != task.time_limit:
+        was_cut = play_here(filmed, self._run.policy, self._trial).sums[tally.CAPPED]
+        if was_cut and self._trial.horizon != task.time_limit:
             self._tell(f"The episode goes on after step {self._trial.horizon:,}; see --steps.")
-        return frames
 
 
 def _taken(task: Task, bridge: Bridge) -> str:

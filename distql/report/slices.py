@@ -1,7 +1,6 @@
 """A learner's policy over what it observes: on a plane, on a line, or at a single point."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,28 +9,19 @@ from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.ticker import MaxNLocator
 
 from distql.arrays import Floats
-from distql.encoders.building import spans
 from distql.encoders.cuts import names_of
-from distql.envs.central import learners_view
-from distql.envs.spaces import Dimension
 from distql.errors import UsageError
 from distql.learning.policy import Policy
 from distql.report import style
+from distql.report.evidence import Snapshots
 from distql.report.grids import visit_scale
-from distql.report.readings import Reading, action_names, read
+from distql.report.readings import Reading, Region, action_names, read
 from distql.report.style import COLOURS, Plot, plain
+from distql.run import Run
 
 _SIDE, _LINE = 120, 1000  # points along a plane's side, and along a lone dimension
-_PROBES = 20_000
 _MOST_LEARNERS, _MOST_BARS = 4, 40
 _SIZE = style.HALF[0], 3.7
-
-
-def _spans(policy: Policy, observed: Sequence[Dimension]) -> list[tuple[float, float] | None]:
-    """None for a dimension that is dropped or endless. A central learner sees several agents'."""
-    starts = [column for column, dimension in enumerate(observed) if dimension.position == 0]
-    each = (spans(policy.encoder, observed[a:b]) for a, b in pairwise([*starts, len(observed)]))
-    return [s if s and s[1] - s[0] < 1e12 else None for own in each for s in own]
 
 
 class Slice:
@@ -39,23 +29,16 @@ class Slice:
 
     def __init__(self, policy: Policy, learner: int, along: Sequence[int] | None = None) -> None:
         self._policy, self._learner = policy, learner
-        self._observed = learners_view(policy.interface, policy.central)[0][learner]
-        self._spans = _spans(policy, self._observed)
-        free = [n for n, span in enumerate(self._spans) if span and span[0] < span[1]]
+        self._region = region = Region(policy, learner)
+        self._observed, self._points, free = region.dimensions, region.points, list(region.spans)
         if along and (len(set(along)) != 2 or not set(along) <= set(free)):
             raise UsageError(f"a slice takes two of the dimensions {free}, not {list(along)}")
-        self._anchor = np.array([np.clip(0, d.low, d.high) for d in self._observed], float)
-        self._find_anchor(free)
-        self.along = list(along or sorted(sorted(free, key=self._influence, reverse=True)[:2]))
+        self._anchor = region.origin
+        self._find_anchor()
+        self.along = list(along or sorted(sorted(free[:32], key=self._influence, reverse=True)[:2]))
         self._held = [n for n in free if n not in self.along]
         most = _SIDE if len(self.along) == 2 else _LINE
         self._ticks = [self._points(n, most) for n in self.along]
-
-    def _points(self, dimension: int, most: int) -> Floats:
-        low, high = self._spans[dimension] or (0, 0)
-        if self._observed[dimension].whole:
-            return np.unique(np.linspace(low, high, int(np.clip(high - low + 1, 2, most))).round())
-        return low + (np.arange(most) + 0.5) * (high - low) / most
 
     def _vary(self, dimensions: Sequence[int], values: Sequence[Floats]) -> Floats:
         observations = np.tile(self._anchor, (values[0].size if len(values) else 1, 1))
@@ -63,16 +46,14 @@ class Slice:
             observations[:, dimension] = column.ravel()
         return observations
 
-    def _find_anchor(self, free: list[int]) -> None:
+    def _find_anchor(self) -> None:
         """Keys cannot be turned back into observations, so search: at random, then by dimension."""
-        rng = np.random.default_rng(0)
-        probes = _PROBES // max(len(free) // 16, 1)
-        self._move_to_busiest(free, [rng.choice(self._points(n, _SIDE), probes) for n in free])
-        for dimension in 2 * free[:32]:
-            self._move_to_busiest([dimension], [self._points(dimension, _SIDE)])
+        self._move_to_busiest(self._region.sample())
+        for dimension in 2 * list(self._region.spans)[:32]:
+            self._move_to_busiest(self._vary([dimension], [self._points(dimension, _SIDE)]))
 
-    def _move_to_busiest(self, dimensions: list[int], values: list[Floats]) -> None:
-        observations = np.vstack([self._vary(dimensions, values), self._anchor])
+    def _move_to_busiest(self, candidates: Floats) -> None:
+        observations = np.vstack([candidates, self._anchor])
         visits = np.nan_to_num(read(self._policy, self._learner, observations).visits)
         if visits.any():
             busiest = np.flatnonzero(visits == visits.max())
@@ -151,7 +132,7 @@ class Slice:
         if len(self.along) == 1:
             size = 4 if len(values) <= 100 else 2
             axes.plot(self._ticks[0], values, "o", color=style.BLUE, ms=size, mew=0)
-            style.label(axes, self._titled(title), names[0], what)
+            style.label(axes, self.titled(title), names[0], what)
             return axes.yaxis
         halves = [(ticks[1] - ticks[0]) / 2 for ticks in self._ticks]
         ends = [(t[0] - half, t[-1] + half) for t, half in zip(self._ticks, halves, strict=True)]
@@ -164,7 +145,7 @@ class Slice:
             aspect="auto",
             interpolation="nearest",
         )
-        style.label(axes, self._titled(title), names[0], names[1], gridded=False)
+        style.label(axes, self.titled(title), names[0], names[1], gridded=False)
         return style.colour_bar(axes, image, what).ax.yaxis
 
     def _draw_bars(self, axes: Axes, q: Floats) -> None:
@@ -180,31 +161,41 @@ class Slice:
             axes.bar_label(bars, labels, padding=2, fontsize=style.FONT_SIZE - 1, color=style.INK)
         axes.use_sticky_edges = False
         axes.margins(y=0.12)
-        style.label(axes, self._titled("Values"), "joint " * self._policy.central + "action", "Q")
+        style.label(axes, self.titled("Values"), "joint " * self._policy.central + "action", "Q")
 
-    def _titled(self, title: str) -> str:
+    def titled(self, title: str) -> str:
         if len(self._policy.initial_q) == 1:
             return title
         return f"{title} of {plain(self._policy.interface.agents[self._learner], 30)}"
 
 
-def views(policy: Policy, along: Sequence[int] | None) -> Iterator[Plot]:
+def views(run: Run, along: Sequence[int] | None) -> Iterator[Plot]:
     """Of each table, up to a few. Among several, each shows its values and its policy only."""
+    policy = run.policy
     tables = len(policy.initial_q)
     for learner in range(min(tables, _MOST_LEARNERS)):
-        cut = Slice(policy, learner, along)
+        cut, suffix = Slice(policy, learner, along), f"-{learner}" * (tables > 1)
+        if not cut.along and len(policy.rows.keys) > tables:  # many states, but on endless axes
+            continue
         reading = cut.read(policy)
-        blank = " Pale areas were never visited." * bool(
-            len(cut.along) == 2 and np.isnan(reading.value).any()
-        )
         drawings: list[tuple[str, str, Any]] = [("values", "Q of each action.", cut.draw_values)]
         if cut.along:
+            has_gaps = len(cut.along) == 2 and bool(np.isnan(reading.value).any())
+            notes = cut.where + " Pale areas were never visited." * has_gaps
             drawings = [
-                ("values", f"Q of the greedy action.{cut.where}{blank}", cut.draw_values),
+                ("values", f"Q of the greedy action.{notes}", cut.draw_values),
                 ("policy", "The action that the policy takes there.", cut.draw_actions),
                 ("visits", "Steps taken from each state.", cut.draw_visits),
             ][: 3 if tables == 1 else 2]
         for name, caption, draw in drawings:
             figure, axes = style.new_axes(_SIZE if len(cut.along) == 2 else style.HALF)
             draw(axes, reading)
-            yield Plot(name + f"-{learner}" * (tables > 1), caption, figure)
+            yield Plot(name + suffix, caption, figure)
+        if not cut.along and len(kept := Snapshots(run)) > 1 and reading.q.size <= style.MOST_LINES:
+            figure, axes = style.new_axes()
+            history = np.transpose([cut.read(earlier).q[0] for earlier in kept])
+            for action, name in enumerate(action_names(policy, learner)):
+                axes.plot(kept.steps, history[action], label=name, **style.line_style(action))
+            style.over_steps(axes, cut.titled("Values") + " over time", "Q")
+            style.legend(axes, beside=True, title="action")
+            yield Plot("action-values" + suffix, "Q of each action, at each snapshot.", figure)

@@ -24,7 +24,8 @@ FONT_SIZE = 9.5
 #: In inches: half the page, and all of it.
 HALF, WIDE = (5.2, 3.2), (10.6, 3.8)
 
-_DASHES = ("-", "--", ":", "-.")
+#: That a figure can tell apart by colour. Yellow is left out: it is too faint for a line.
+MOST_LINES = len(COLOURS) - 1
 
 
 class Plot(NamedTuple):
@@ -42,9 +43,7 @@ def plain(text: object, most: int = 60) -> str:
 
 
 def line_style(number: int) -> dict[str, Any]:
-    """Yellow is left out: it is too faint for a line."""
-    lap, place = divmod(number, len(COLOURS) - 1)
-    return {"color": COLOURS[place], "linestyle": _DASHES[lap % len(_DASHES)], "linewidth": 1.6}
+    return {"color": COLOURS[number], "linewidth": 1.6}
 
 
 def new_figure(size: tuple[float, float] = HALF) -> Figure:

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from distql.arrays import Floats
 from distql.report import style
 from distql.report.evidence import Evidence
+from distql.report.readings import is_tiled
 from distql.report.style import BLUE, Plot
 
 
@@ -27,16 +28,17 @@ def spread(evidence: Evidence) -> Iterator[Plot]:
     values, visits = evidence.tried_values, evidence.state_visits
     surveys = [survey for survey in evidence.summary["surveys"] if survey["q_quantiles"]]
     if len(surveys) > 1:
-        yield _over_time(surveys)
+        yield _over_time(surveys, "Tile weights" if is_tiled(evidence.run.policy) else "Q")
     if len(values):
         figure, axes = style.new_axes()
         draw_histogram(axes, values, histogram_edges(values.min(), values.max()))
-        yield Plot("histogram", "The latest table. Actions never tried are left out.", figure)
+        source = "At random observations" if is_tiled(evidence.run.policy) else "The latest table"
+        yield Plot("histogram", f"{source}. Actions never tried are left out.", figure)
     if len(visits) > len(evidence.summary["agents"]):
         yield _visits_by_rank(visits)
 
 
-def _over_time(surveys: list[dict]) -> Plot:
+def _over_time(surveys: list[dict], what: str) -> Plot:
     steps = [survey["steps"] for survey in surveys]
     quantiles = np.array([survey["q_quantiles"] for survey in surveys]).T  # every 5%
     figure, axes = style.new_axes()
@@ -49,7 +51,7 @@ def _over_time(surveys: list[dict]) -> Plot:
         axes.fill_between(
             steps, quantiles[low], quantiles[-1 - low], color=colour, lw=0, label=name
         )
-    style.over_steps(axes, "Q over time", "Q")
+    style.over_steps(axes, f"{what} over time", what)
     style.legend(axes)
     return Plot(
         "values-over-time", "Bands that still drift are values still being learned.", figure

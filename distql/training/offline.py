@@ -76,7 +76,8 @@ class _Replayer:
 
     @classmethod
     def of(cls, log: Log, task: Task, config: Config) -> "_Replayer":
-        interface, learner = task.interface, config.learner
+        interface = task.interface
+        learner = config.learner.with_defaults(task.defaults.get("learner", {}))
         obs, taken, rewards, central = log.obs, log.action, log.reward, None
         if learner.central:
             agent, position = np.transpose(
@@ -94,16 +95,11 @@ class _Replayer:
         tried = np.zeros((states.max() + 1, max(action_counts)), np.bool_)
         acts = taken != NO_ACTION
         tried[states[acts], taken[acts, None]] = True
-
-        defaulted = learner.with_defaults(task.defaults.get("learner", {}))
-        gamma = np.array([member.gamma for member in defaulted.members(interface.agents)])
         horizon = task.time_limit or np.diff(log.starts, append=len(obs)).max()
-        steps_ahead = np.divide(
-            gamma, 1 - gamma, out=np.full(len(gamma), float(horizon)), where=gamma < 1
-        )
-        return cls(
-            log, taken, states, tried, steps_ahead * np.minimum(rewards.min(axis=0), 0), central
-        )
+        gammas = [member.gamma for member in learner.members(interface.agents)]
+        discounts = np.array([gamma / (1 - gamma) if gamma < 1 else horizon for gamma in gammas])
+        dead_end_value = discounts * np.minimum(rewards.min(axis=0), 0)
+        return cls(log, taken, states, tried, dead_end_value, central)
 
     def __call__(self, frame: Frame) -> Environment:
         place = allocate_place()

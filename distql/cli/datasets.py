@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from distql.cli import options
-from distql.cli.text import Fields, compact, counted, number, print_fields, printable
+from distql.cli.text import Fields, print_fields, printable
+from distql.formatting import compact, counted, number
 
 if TYPE_CHECKING:
     from distql.run import Collection

@@ -20,5 +20,6 @@ def at_random(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def climbing(tmp_path_factory):
-    config = {"env": {"id": "climbing", "max_episode_steps": 5}}
-    return distql.collect(config, tmp_path_factory.mktemp("climbing"), steps=1003)
+    return distql.collect(
+        {"env": {"id": "climbing"}}, tmp_path_factory.mktemp("climbing"), steps=1003
+    )

@@ -3,22 +3,24 @@ import subprocess
 import time
 from pathlib import Path
 
+import gymnasium
 import minari
 import numpy as np
 import pyarrow as pa
 import pytest
 from dataset_support import TAXI, Workshop, assert_whole, rows_of
 from gymnasium.utils.env_checker import data_equivalence
-from support import COMMAND, CONFIGS, cli
+from support import COMMAND, CONFIGS, cli, cli_process
 
 import distql
 from distql.training import collecting
 
 
 @pytest.mark.parametrize("epsilon", [0.0, 0.3])
-def test_action_probabilities_follow_the_values_ties_and_masks(recorded, epsilon):
-    early, ties = recorded.snapshot(1), 0
-    data = distql.collect(recorded, "data", steps=3000, epsilon=epsilon, snapshot=1)
+def test_action_probabilities_follow_the_values_ties_and_masks(epsilon):
+    run = distql.train(TAXI | {"train": {"steps": 30_000}}, "run")
+    early, ties = run.snapshot(1), 0
+    data = distql.collect(run, "data", steps=3000, epsilon=epsilon, snapshot=1)
     for row in data.trajectories.to_table().to_pylist():
         legal = np.array(row["action_mask"])
         values = np.where(legal, early.q_values(row["obs"]), -np.inf)
@@ -58,6 +60,27 @@ def test_seeds_repeat_a_collection_but_never_the_training(recorded):
     }
     assert rows_of(first) == rows_of(same)
     assert starts(other) != starts(first) != starts(recorded)
+
+
+def test_ray_collects_the_same_rows(recorded):
+    options = {"steps": 20_001, "epsilon": 0.2, "workers": 2}
+    here = distql.collect(recorded, "here", ray=False, **options)
+    flags = (f"--{key}={value}" for key, value in options.items())
+    assert cli_process("collect", recorded.folder, "--out", "there", *flags).returncode == 0
+    assert rows_of(distql.load("there")) == rows_of(here)
+
+
+def test_compiled_cartpole_rows_replay_in_the_real_environment():
+    data = distql.collect({"env": {"id": "CartPole-v1"}}, "data", episodes=20)
+    env = gymnasium.make("CartPole-v1").unwrapped
+    for episode in data.episodes():
+        assert episode.obs.dtype == np.float32
+        env.reset()
+        for t in episode.t:
+            env.state = episode.obs[t].astype(float)
+            obs, reward, terminated, *_ = env.step(episode.actions[t])
+            assert obs == pytest.approx(episode.new_obs[t], abs=1e-6)
+            assert (reward, terminated) == (episode.rewards[t], episode.terminateds[t])
 
 
 def test_manifests_along_the_way_change_no_row(at_random, monkeypatch):

@@ -26,7 +26,7 @@ def test_parquet_opens_in_pyarrow_polars_and_duckdb(recorded, monkeypatch):
     assert len(list(Path("out/data").iterdir())) > 1
     assert pq.read_table("out/data").cast(rows.schema) == rows
     assert polars.read_parquet("out/data").equals(polars.from_arrow(rows))
-    total = duckdb.sql("select sum(rewards) from 'out/data/*.parquet'").fetchone()[0]
+    total = duckdb.sql("select sum(rewards) from 'out/data/*.parquet'").fetchall()[0][0]
     assert total == rows["rewards"].to_numpy().sum()
     assert "| 300,001 | 300,001 |" in Path("out/README.md").read_text()
 
@@ -91,12 +91,13 @@ def test_npz_has_d4rl_keys_and_never_both_endings(at_random):
     assert np.array_equal(data["timeouts"], truncated & ~terminated)
 
 
-def test_npz_keeps_each_agents_episode_together(climbing):
-    distql.export(climbing, "npz", "game.npz")
-    data, first = np.load("game.npz"), next(climbing.episodes())
+def test_npz_keeps_each_agents_episode_together():
+    game = distql.collect({"env": {"id": "boutilier", "max_episode_steps": 5}}, "game", steps=23)
+    distql.export(game, "npz", "game.npz")
+    data, first = np.load("game.npz"), next(game.episodes())
     assert data["infos/agent"][:10].tolist() == [0] * 5 + [1] * 5
     assert data["actions"][:10].tolist() == [*first.actions[::2], *first.actions[1::2]]
-    assert np.flatnonzero(data["timeouts"])[:2].tolist() == [4, 9]
+    assert np.flatnonzero(data["timeouts"]).tolist() == [*range(4, 40, 5), 42, 45]
 
 
 @pytest.mark.parametrize("to", ["parquet", "minari", "npz"])

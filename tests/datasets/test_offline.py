@@ -13,7 +13,7 @@ from support import cli, experiment, learn
 import distql
 from distql.errors import ConfigError
 from distql.learning.agent import Agent
-from distql.learning.planes import VISITS
+from distql.learning.planes import VISITS, Q
 
 COLUMNS = "obs", "actions", "rewards", "new_obs", "terminateds"
 
@@ -111,6 +111,21 @@ def test_independent_learners_value_their_actions_against_the_logged_partner(cli
     assert agent.q_values(0) == pytest.approx(means.sort("actions")["rewards"].to_numpy())
 
 
+def test_an_agent_learns_on_after_its_partner_has_left():
+    stays, leaves = experiment("climbing").task.interface.agents
+    rows = [
+        (0, 0, 1.0, 0, False, 7, 0, stays),
+        (0, 2, -5.0, 0, True, 7, 0, leaves),
+        (0, 1, 4.0, 0, True, 7, 1, stays),
+    ]
+    log = write_log(rows, names=(*COLUMNS, "eps_id", "t", "agent_id"))
+    values = {"learner.gamma": 0.5, "learner.alpha": 0.5, "train.episodes": 200}
+    outcome = learn("climbing", values, data=log)
+    assert outcome.summary["steps"] == 400
+    assert Agent(outcome.policy, stays).q_values(0)[:2] == pytest.approx([1 + 0.5 * 4, 4])
+    assert Agent(outcome.policy, leaves).q_values(0)[2] == pytest.approx(-5)
+
+
 def test_a_central_learner_keeps_to_tried_joint_actions():
     """Each agent tries actions 0 and 1, but never the two of them alike."""
     names = experiment("climbing").task.interface.agents
@@ -120,9 +135,10 @@ def test_a_central_learner_keeps_to_tried_joint_actions():
         for name, action in zip(names, joint, strict=True)
     ]
     log = write_log(rows[::-1], names=(*COLUMNS, "eps_id", "t", "agent_id"))
-    agent = agent_from("climbing", log, names[0], **{"learner.algorithm": "central_q"})
-    assert agent.act(0, None) == 1
-    assert agent.q_values(0)[1] == pytest.approx(-1 / (1 - 0.5))
+    learner = {"algorithm": "central_q", "gamma": 0.5}
+    policy = learn("climbing", {"train.steps": 20_000}, data=log, learner=learner).policy
+    assert [Agent(policy, name).act(0, None) for name in names] == [1, 0]
+    assert policy.look_up(0, [[0]])[0, Q, [1, 3]] == pytest.approx([-3 + 0.5 * -2, -1 / (1 - 0.5)])
     write_log(rows + rows[:1], names=(*COLUMNS, "eps_id", "t", "agent_id"))
     with pytest.raises(ConfigError, match="several rows for one `eps_id`, `t` and `agent_id`"):
         experiment("climbing", data=log)

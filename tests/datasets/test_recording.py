@@ -60,7 +60,7 @@ def test_every_reader_opens_the_shards(recorded):
     assert frame.collect().height == total
     shards = pyarrow.dataset.dataset(folder, format="arrow")
     query = "select count(*), count(distinct eps_id), min(agent_id) from shards"
-    assert duckdb.sql(query).fetchone() == (total, recorded.summary["episodes"], "agent_0")
+    assert duckdb.sql(query).fetchall()[0] == (total, recorded.summary["episodes"], "agent_0")
     assert json.loads(shards.schema.metadata[b"distql"])["env"]["id"] == "Taxi-v4"
 
 
@@ -106,7 +106,7 @@ def test_every_kth_episode_as_parquet():
     expected = rows.filter(polars.col("eps_id") % 7 == 0)
     assert polars.from_arrow(rows_of(some)).equals(expected)
     query = "select count(*), min(agent_id) from 'some/trajectories/*.parquet'"
-    assert duckdb.sql(query).fetchone() == (len(expected), "agent_0")
+    assert duckdb.sql(query).fetchall()[0] == (len(expected), "agent_0")
     assert sum(1 for _ in some.episodes()) == some.dataset.manifest["episodes"]
 
 

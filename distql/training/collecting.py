@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from distql.compiled.random import Purpose, derive_seeds
+from distql.encoders.own import trust
 from distql.errors import DistqlError, Interrupted
 from distql.learning import tally
 from distql.learning.policy import Policy
@@ -43,6 +44,7 @@ class Collector:
 
     def __init__(self, plan: Plan, number: int, folder: Folder | None) -> None:
         subject, policy, task = plan.subject, plan.policy, plan.subject.task
+        trust(policy.encoder)  # playing runs the config's code in any case
         env_seed, team_seed = derive_seeds(subject.seed, Purpose.COLLECT, number)
         exploration = policy.epsilon_greedy(plan.epsilon)
         self._player = Player(

@@ -1,6 +1,5 @@
 """Writing the steps that a worker takes as trajectory shards."""
 
-import uuid
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,7 +20,7 @@ from distql.storage.archives import Arrays
 from distql.storage.folder import Folder
 from distql.storage.trajectories import shards as shard_files
 from distql.storage.trajectories.columns import Columns
-from distql.storage.trajectories.shards import BATCH_ROWS, TRAJECTORIES, Draft
+from distql.storage.trajectories.shards import BATCH_ROWS, Draft, new_shard_name
 from distql.storage.trajectories.shards import Shard as Shard
 
 if TYPE_CHECKING:
@@ -128,13 +127,12 @@ class _ShardWriter:
         draft, self._draft = self._draft, None
         if not draft:
             return
-        # A worker that was given up for lost may still be writing, so names are never reused.
-        stem = f"{self._worker:04}-{self.rows_written:013}-{uuid.uuid4().hex[:8]}"
-        shard, content = draft.finish(f"{TRAJECTORIES}/{stem}.{self._subject.options.format}")
+        name = new_shard_name(self._worker, self.rows_written, self._subject.options.format)
+        shard, content = draft.finish(name)
         if self._folder:
-            self._folder.write(shard["name"], content)
+            self._folder.write(name, content)
         else:
-            self.parcels.append(Parcel(shard["name"], content.to_pybytes()))
+            self.parcels.append(Parcel(name, content.to_pybytes()))
         self.written.append(shard | {"worker": self._worker, "provisional": provisional})
         self.rows_written += 0 if provisional else draft.rows
 

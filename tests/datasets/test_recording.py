@@ -140,7 +140,9 @@ def test_going_back_to_an_older_checkpoint_gives_the_same_rows(recorded):
 
 def test_an_extended_run_adds_whole_episodes():
     train("run")
+    Path("run/trajectories/mine.arrow").write_text("not a shard")
     extended = distql.resume("run", overrides={"train.steps": 70_000})
+    assert Path("run/trajectories/mine.arrow").exists()
     assert_whole(extended)
     assert extended.dataset.manifest["episodes"] == extended.summary["episodes"]
 

@@ -1,6 +1,5 @@
 """Reading a dataset, in batches or in whole episodes."""
 
-import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import pairwise
@@ -20,8 +19,6 @@ from distql.storage.trajectories.columns import Columns, children, with_plain_na
 
 if TYPE_CHECKING:
     import pyarrow.dataset
-
-_SHARD_NAME = re.compile(rf"{shards.TRAJECTORIES}/[\w-]+\.(arrow|parquet)")
 
 
 def to_numpy(array: pa.Array, space: Space | None = None) -> Any:
@@ -96,7 +93,7 @@ class Dataset:
         try:
             check_version(self.manifest, folder.show(shards.MANIFEST))
             self.interface = Interface.from_data(self.manifest["spaces"])
-            is_sound = all(_SHARD_NAME.fullmatch(s["name"]) for s in self.manifest["shards"])
+            is_sound = all(shards.SHARD_NAME.fullmatch(s["name"]) for s in self.manifest["shards"])
         except (LookupError, TypeError, ValueError):
             is_sound = False
         if not is_sound:

@@ -2,8 +2,11 @@
 
 import json
 import math
+import re
+import uuid
 import zlib
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -11,16 +14,22 @@ import pyarrow.parquet as pq
 
 from distql.errors import DistqlError
 from distql.storage.archives import FORMAT_VERSION
-from distql.storage.folder import Folder
+from distql.storage.folder import PARTIAL, Folder
 
 TRAJECTORIES = "trajectories"
 MANIFEST = "dataset.json"
 BATCH_ROWS = 1 << 17
+SHARD_NAME = re.compile(rf"{TRAJECTORIES}/\d+-\d+-\w+\.(arrow|parquet)")
 
 #: What a checkpoint lists about a shard. `name` is its path in the folder. A `provisional` one
 #: holds only rows that the worker will write again if the run goes on. One with `totals` has its
 #: worker's counts and sums of returns so far.
 Shard = dict[str, Any]
+
+
+def new_shard_name(worker: int, first_row: int, file_format: str) -> str:
+    """Names sort in order, and are never reused: a worker given up for lost may still write."""
+    return f"{TRAJECTORIES}/{worker:04}-{first_row:013}-{uuid.uuid4().hex[:8]}.{file_format}"
 
 
 def described(schema: pa.Schema, description: dict[str, Any]) -> pa.Schema:
@@ -84,7 +93,7 @@ def publish(folder: Folder, description: dict[str, Any], shards: list[Shard]) ->
 
     No worker may be writing. Returns the manifest.
     """
-    present = {f"{TRAJECTORIES}/{name}" for name in _names(folder)}
+    present = _own_files(folder)
     totals = {shard["worker"]: shard["totals"] for shard in shards if "totals" in shard}
     # After going back to an older checkpoint, its provisional shards are gone.
     kept = [shard for shard in shards if shard["name"] in present or not shard.get("provisional")]
@@ -103,10 +112,12 @@ def publish(folder: Folder, description: dict[str, Any], shards: list[Shard]) ->
     return manifest
 
 
-def _names(folder: Folder) -> list[str]:
-    """Nothing, if a file stands in the place of the shards' folder."""
-    info = folder.filesystem.get_file_info(folder.path(TRAJECTORIES))
-    return [] if info.is_file else folder.names(TRAJECTORIES)
+def _own_files(folder: Folder) -> set[str]:
+    """Shards, whole or not. Anything else among them is the user's."""
+    if folder.is_local and Path(folder.path(TRAJECTORIES)).is_file():
+        return set()
+    names = (f"{TRAJECTORIES}/{name}" for name in folder.names(TRAJECTORIES))
+    return {name for name in names if SHARD_NAME.fullmatch(name) or name.endswith(PARTIAL)}
 
 
 def _statistics(totals: list[dict[str, Any]]) -> dict[str, Any]:

@@ -61,7 +61,7 @@ class AgentSettings(Settings):
     """`hysteretic`: the step size for a negative error. By default a tenth of `alpha`."""
     alpha_f: Rate = 0.01
     """`recursive_fmq`: the step size of the frequency of an action's best result."""
-    alpha_g: Rate = 1.0
+    alpha_g: Rate = 0.3
     """`recursive_fmq`: the step size with which that frequency passes back to earlier states."""
     theta: Positive = 1e6
     """`lenient`: bad news counts with probability 1 - exp(-1/(θ·T))."""

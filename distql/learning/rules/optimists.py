@@ -8,11 +8,11 @@ Recursive FMQ (Matignon, Laurent and Le Fort-Piat, 2012) learns Q as usual, M as
 does, and the frequency F with which M's target is as large as M:
 
     F = 1 if the target exceeds M, and otherwise F += α_f·([target = M] - F)
-    G += α_g·(F·G' - G),   with G' the largest G of the next state's best actions by M
-    E = (1 - G)·Q + G·M
+    H += α_g·(G' - H),   with G' the largest G of the next state's best actions by M, or 1 at an end
+    G = F·H,   E = (1 - G)·Q + G·M
 
-G carries the frequency back over several steps, after the same authors' SOoN. G' is 1 at an
-end, so in a one-step game with α_g = 1, G is F.
+In a one-step game H stays 1, and this is the published rule. H extends it to several steps, in
+the manner of the same authors' SOoN: G is how often the whole best path recurs.
 """
 
 from collections.abc import Sequence
@@ -30,9 +30,10 @@ from distql.learning.team import Team
 
 #: STORED holds the best result known for the stored action, and LOWEST for the others. Teammates
 #: know the same best results, so at a merge they all follow the same worker.
-STORED, MAXIMUM, FREQUENCY, TRUST = range(Q + 1, Q + 5)
+STORED, MAXIMUM, FREQUENCY, AHEAD = range(Q + 1, Q + 5)
 _STORED_PLANE = Plane("stored action", Merge.LEADER, LOWEST)
 _LAST_BITS, _TINY = 2.0**-51, 1e-300
+_OVERWHELMING = 1e9
 
 
 class StoredPolicy(Rule):
@@ -74,12 +75,15 @@ class RecursiveFmq(StoredPolicy):
         return cls(np.array([m.alpha_f for m in members]), np.array([m.alpha_g for m in members]))
 
     def planes(self, agent: int, q: Plane) -> list[Plane]:
-        frequencies = [Plane(name, Merge.VALUE, 1.0) for name in ("frequency", "trust")]
+        frequencies = [Plane(name, Merge.VALUE, 1.0) for name in ("frequency", "frequency ahead")]
         return [q, _STORED_PLANE, Plane("maximum", Merge.MAXIMUM, q.initial), *frequencies]
 
     def value(self, table: Table, agent: int, state: int, action: int) -> float:
-        trust, best = table.get(state, TRUST, action), table.get(state, MAXIMUM, action)
+        trust, best = self.trust(table, state, action), table.get(state, MAXIMUM, action)
         return (1.0 - trust) * table.get(state, Q, action) + trust * best
+
+    def trust(self, table: Table, state: int, action: int) -> float:
+        return table.get(state, FREQUENCY, action) * table.get(state, AHEAD, action)
 
     def update(self, team: Team, step: Step) -> float:
         table, agent, state, action = team.table, step.agent, step.state, step.action
@@ -87,17 +91,18 @@ class RecursiveFmq(StoredPolicy):
         table.move(state, Q, action, error, team.step_size(step))
 
         next_best = team.best_next(step, MAXIMUM)
-        next_trust = self.next_trust(team, step, next_best)
+        gap = self.next_trust(team, step, next_best) - table.get(state, AHEAD, action)
+        table.move(state, AHEAD, action, gap, self.alpha_g[agent])
         result, best = team.target(step, next_best), table.get(state, MAXIMUM, action)
+        frequency = table.get(state, FREQUENCY, action)
         if result > best:
             table.put(state, MAXIMUM, action, result)
-        size = 1.0 if result > best else self.alpha_f[agent]
-        recurred = 1.0 if result >= best else 0.0
-        table.move(state, FREQUENCY, action, recurred - table.get(state, FREQUENCY, action), size)
-        trust = table.get(state, FREQUENCY, action) * next_trust
-        table.move(
-            state, TRUST, action, trust - table.get(state, TRUST, action), self.alpha_g[agent]
-        )
+            table.move(state, FREQUENCY, action, 1.0 - frequency, 1.0)
+            # In the merge, outweigh the workers that are still counting the old maximum.
+            table.move(state, FREQUENCY, action, 0.0, _OVERWHELMING)
+        else:
+            recurred = 1.0 if result == best else 0.0
+            table.move(state, FREQUENCY, action, recurred - frequency, self.alpha_f[agent])
 
         self.review(team, step)
         return error
@@ -107,7 +112,7 @@ class RecursiveFmq(StoredPolicy):
         for action in range(0 if step.terminated else team.frame.actions):
             is_best = team.table.get(step.next_state, MAXIMUM, action) == next_best
             if is_best and team.frame.mask[step.agent, action]:
-                trust = max(trust, team.table.get(step.next_state, TRUST, action))
+                trust = max(trust, self.trust(team.table, step.next_state, action))
         return 1.0 if trust < 0.0 else trust
 
     def review(self, team: Team, step: Step) -> None:

@@ -59,7 +59,7 @@ class AgentSettings(Settings):
     """`sarsa_lambda`, `q_lambda`: whether coming back to a state replaces its trace."""
     beta: Scheduled = _by_default(schedule="constant", start=0.01)
     """`hysteretic`: the step size for a negative error. By default a tenth of `alpha`."""
-    alpha_f: Rate = 0.01
+    alpha_f: Rate = 0.001
     """`recursive_fmq`: the step size of the frequency of an action's best result."""
     alpha_g: Rate = 0.3
     """`recursive_fmq`: the step size with which that frequency passes back to earlier states."""

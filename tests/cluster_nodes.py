@@ -31,11 +31,11 @@ def wait_for(condition, seconds=120):
 
 
 class Node:
-    """Killing its first process ends everything on it. `hidden` is a folder that it cannot see."""
+    """Killing its first process ends everything on it. `private` folders start empty there."""
 
-    def __init__(self, environment, hidden=None):
+    def __init__(self, environment, private=()):
         self.environment = environment
-        hide = f"mount -t tmpfs none {hidden} &&" if hidden else ""
+        hide = "".join(f"mount -t tmpfs none {folder} &&" for folder in private)
         script = f"{hide} ip link set lo up && echo ready && exec sleep infinity"
         spaces = ["--net", "--pid", "--fork", "--kill-child", "--mount-proc"]
         self.holder = subprocess.Popen(
@@ -93,8 +93,9 @@ def three_nodes(heads_own_folder):
             )
             options = "--num-cpus=1 --object-store-memory=200000000 >$HOME/log 2>&1"
             head.shell(f"{RAY} start --head --node-ip-address={HEAD} {options}")
+            private = [heads_own_folder, Path(environment["RAY_TMPDIR"], "ray")]
             for number in (2, 3):
-                nodes.append(node := Node(environment, hidden=heads_own_folder))
+                nodes.append(node := Node(environment, private))
                 link = f"link add to{number} type veth peer name eth0 netns {node.pid}"
                 subprocess.run(
                     ["nsenter", "-t", head.pid, "--net", "ip", *link.split()], check=True

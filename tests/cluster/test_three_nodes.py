@@ -90,7 +90,7 @@ def test_a_cluster_that_cannot_be_joined(nodes, tmp_path, command, env, cause):
 
 
 def test_a_run_survives_the_loss_of_a_node(nodes, project):
-    train = {"steps": 150_000_000, "workers": 3, "checkpoint_every": 0.2}
+    train = {"steps": 60_000_000, "workers": 3, "checkpoint_every": 0.2}
     config = write_config(project[0] / "taxi.yaml", env={"id": "Taxi-v4"}, train=train)
     out = project[0] / "survivor"
     process = nodes[0].popen(

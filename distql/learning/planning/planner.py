@@ -62,10 +62,11 @@ class Planner:
 
     def _restore(self, saved: dict[str, np.ndarray]) -> None:
         agenda = Agenda(*(saved[name].copy() for name in Agenda._fields))
-        arrays = (
-            saved[name].astype(getattr(self._graph, name).dtype) for name in Graph._fields[:-1]
-        )
-        self._graph = Graph(*(array.view(np.recarray) for array in arrays), agenda)
+        arrays = {
+            name: saved[name].astype(getattr(self._graph, name).dtype).view(np.recarray)
+            for name in ("states", "pairs", "outcomes", "totals")
+        }
+        self._graph = Graph(**arrays, agenda=agenda)
         self._graph.states.row[1:] = rows = self._store.rows_for(saved["keys"])
         self._numbers = np.zeros(len(self._store.cells), np.int64)
         self._numbers[rows] = np.arange(1, len(rows) + 1)
@@ -76,11 +77,12 @@ class Planner:
             self._numbers = enlarged(self._numbers, table_rows, len(self._numbers))
         states, outcomes = self._totals["states"] + 1, self._totals["outcomes"] + 1
         if len(graph.states) < (needed := min(states + 2 * steps, table_rows + 1)):
-            *arrays, size = graph.agenda
+            by_state = ("urgency", "position", "heap")
+            agenda = {n: enlarged(getattr(graph.agenda, n), 2 * needed, states) for n in by_state}
             graph = graph._replace(
                 states=enlarged(graph.states, 2 * needed, states).view(np.recarray),
                 pairs=enlarged(graph.pairs, 2 * needed, states).view(np.recarray),
-                agenda=Agenda(*(enlarged(array, 2 * needed, states) for array in arrays), size),
+                agenda=graph.agenda._replace(**agenda),
             )
         if len(graph.outcomes) < outcomes + steps:
             larger = enlarged(graph.outcomes, 2 * (outcomes + steps), outcomes)

@@ -17,7 +17,8 @@ import psutil
 proxy = socket.create_server(("127.0.0.1", 0))
 url = "http://127.0.0.1:%d" % proxy.getsockname()[1]
 environment = os.environ | {"HTTP_PROXY": url, "http_proxy": url, "no_proxy": "127.0.0.1"}
-run, seen = subprocess.Popen([sys.executable, "-m", "distql", *sys.argv[1:]], env=environment), set()
+run = subprocess.Popen([sys.executable, "-m", "distql", *sys.argv[1:]], env=environment)
+seen = set()
 while run.poll() is None:
     for found in psutil.net_connections():
         seen |= {end.ip for end in (found.laddr, found.raddr) if end}

@@ -1,5 +1,6 @@
 """Figures that set variants side by side: curves, scores, a two-way heat map and cross-play."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -25,11 +26,11 @@ def plots(comparison: Comparison) -> Iterator[Plot]:
         yield from _heat_maps(comparison.axes, scored)
     elif len(scored) > 1:
         yield _scores(scored)
-    crossed = [variant for variant in scored if variant.get("cross_play_matrix")][:_MOST_MATRICES]
-    matrices = [np.array(variant["cross_play_matrix"], float) for variant in crossed]
-    for place, (variant, matrix) in enumerate(zip(crossed, matrices, strict=True)):
-        every = np.concatenate([other.ravel() for other in matrices])
-        yield _cross_play(place, variant, matrix, Normalize(np.nanmin(every), np.nanmax(every)))
+    yield from _cross_play([variant for variant in scored if variant.get("cross_play_matrix")])
+
+
+def _short(variant: Variant, most: int = 60) -> str:
+    return plain(re.sub(r"\b(learner|train|env\.kwargs)\.(?=[\w.]+=)", "", variant["name"]), most)
 
 
 def _best(variants: list[Variant], most: int) -> tuple[list[Variant], str]:
@@ -55,7 +56,7 @@ def _curves(comparison: Comparison) -> Iterator[Plot]:
             x, mean, low, high = (
                 curve[k][known] for k in ("position", "mean_return", "low", "high")
             )
-            axes.plot(x, mean, label=plain(variant["name"]), **look)
+            axes.plot(x, mean, label=_short(variant), **look)
             axes.fill_between(x, low, high, color=look["color"], alpha=0.18, linewidth=0)
         if len(optima := {variant["optimum"] for variant in shown}) == 1 and None not in optima:
             axes.axhline(optima.pop(), color=INK, linestyle="--", linewidth=1, label="optimum")
@@ -65,6 +66,8 @@ def _curves(comparison: Comparison) -> Iterator[Plot]:
             axes.set_xlabel(unit)
         style.legend(axes, beside=True)
         caption = f"While exploring: the mean over seeds, with its 95% confidence band.{note}"
+        if place + 1 == _MOST_PANELS < len(panels):
+            caption += f" Only {_MOST_PANELS} of the {len(panels):,} tasks have their curves drawn."
         yield Plot("curves" + f"-{place}" * (len(panels) > 1), caption, figure)
 
 
@@ -77,7 +80,7 @@ def _scores(variants: list[Variant]) -> Plot:
     places = range(len(shown))
     axes.hlines(places, low, high, color=style.BLUE, linewidth=2, alpha=0.5)
     axes.plot(mean, places, "o", color=style.BLUE)
-    axes.set_yticks(places, [plain(variant["name"]) for variant in shown])
+    axes.set_yticks(places, list(map(_short, shown)))
     axes.set_ylim(len(shown) - 0.5, -0.5)
     style.label(axes, "Final score", "return of the greedy policy", "setting")
     return Plot("scores", f"The mean over seeds, with its 95% confidence interval.{note}", figure)
@@ -108,15 +111,24 @@ def _heat_maps(names: Sequence[str], variants: list[Variant]) -> Iterator[Plot]:
             )
 
 
-def _cross_play(place: int, variant: Variant, matrix: Floats, scale: Normalize) -> Plot:
-    figure, axes = style.new_axes((style.HALF[0], 4.2))
-    _draw_matrix(axes, matrix, [range(count) for count in matrix.shape], "return", scale)
-    style.label(axes, "Cross-play", "trial of the other agents", "trial of the first agent", False)
-    caption = (
-        f"{variant['name']:.100}: agents that trained together lie on the diagonal. "
-        f"Off it, the mean is {number(variant['cross_play'])}."
+def _cross_play(variants: list[Variant]) -> Iterator[Plot]:
+    """On one scale. Of many, those that lose the most to a change of partner."""
+    ranked = sorted(variants, key=lambda variant: variant["cross_play"] - variant["mean"])
+    matrices = [np.array(v["cross_play_matrix"], float) for v in ranked[:_MOST_MATRICES]]
+    some = f" One of the {_MOST_MATRICES} settings that lose most by it." * (
+        len(ranked) > _MOST_MATRICES
     )
-    return Plot(f"cross-play-{place}", caption, figure)
+    for place, (variant, matrix) in enumerate(zip(ranked, matrices, strict=False)):
+        scale = Normalize(min(map(np.nanmin, matrices)), max(map(np.nanmax, matrices)))
+        figure, axes = style.new_axes((style.HALF[0], 4.2))
+        _draw_matrix(axes, matrix, [range(count) for count in matrix.shape], "return", scale)
+        title = "Cross-play" + f"\n{_short(variant, 42)}" * (len(variants) > 1)
+        style.label(axes, title, "trial of the other agents", "trial of the first agent", False)
+        caption = (
+            "Agents that trained together lie on the diagonal. "
+            f"Off it, the mean is {number(variant['cross_play'])}.{some}"
+        )
+        yield Plot(f"cross-play-{place}", caption, figure)
 
 
 def _draw_matrix(

@@ -16,7 +16,7 @@ from distql.report.style import INK, Plot
 from distql.run import Actor
 
 #: Cells along a side. A larger map is drawn in blocks, and has an arrow for each larger block.
-_MOST_PIXELS, _MOST_ARROWS = 250, 32
+_MOST_PIXELS, _MOST_ARROWS, _MOST_BLOCK_ARROWS = 250, 32, 16
 _DIRECTIONS = {"←": (-1, 0), "→": (1, 0), "↑": (0, -1), "↓": (0, 1)}
 _GROUND = {"#": "#3e4c59", "X": "#cbd2d9", "G": "#ffffff"}
 _MARKS = {"X": ("x", "#52606d"), "G": ("*", "#D55E00")}
@@ -53,9 +53,9 @@ class GridMap:
         image = self._paint(axes, values, style.VALUE_MAP, scale)
         style.colour_bar(axes, image, "value")
         moves = np.where(np.isnan(reading.value)[:, None], np.nan, self._moves[reading.action])
+        most = _MOST_ARROWS if max(self.cells.shape) <= _MOST_ARROWS else _MOST_BLOCK_ARROWS
         (across, side), (down, _), (under, _) = (
-            block_means(plane.reshape(self.cells.shape), _MOST_ARROWS)
-            for plane in (*moves.T, values)
+            block_means(plane.reshape(self.cells.shape), most) for plane in (*moves.T, values)
         )
         rows, columns = np.nonzero(np.isfinite(across))
         if len(rows):
@@ -67,7 +67,7 @@ class GridMap:
                 angles="xy",
                 units="xy",
                 scale_units="xy",
-                scale=1 / (0.55 * side),
+                scale=1 / (0.55 if side == 1 else 0.9 * side),
                 width=(0.05 if max(across.shape) <= 16 else 0.08) * side,
                 headwidth=4.5,
                 headlength=4,

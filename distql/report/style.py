@@ -19,7 +19,7 @@ from distql.formatting import compact
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000", "#F0E442")
 BLUE, ORANGE = COLOURS[:2]
 INK, MUTED, RULE, BLANK = "#1f2933", "#616e7c", "#e4e7eb", "#f0f2f4"
-VALUE_MAP, VISIT_MAP = "viridis", "cividis"
+VALUE_MAP, VISIT_MAP = "viridis", "plasma"
 FONT_SIZE = 9.5
 #: In inches: half the page, and all of it.
 HALF, WIDE = (5.2, 3.2), (10.6, 3.8)
@@ -39,7 +39,9 @@ class Plot(NamedTuple):
 def plain(text: object, most: int = 60) -> str:
     """A user's text as a label: on one line, short, and never read as mathematics."""
     line = re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", " ", str(text))
-    return (line if len(line) <= most else line[: most - 1] + "…").replace("$", r"\$")
+    return (
+        line if len(line) <= most else f"{line[: most // 3]}…{line[most // 3 + 1 - most :]}"
+    ).replace("$", r"\$")
 
 
 def line_style(number: int) -> dict[str, Any]:

@@ -111,7 +111,8 @@ def test_a_two_way_sweep_has_a_heat_map_of_its_table():
     assert axes.images[0].get_array()[1, 0] == pytest.approx(sum(cell) / 4)
     assert len(drawn["curves"].axes[0].collections) == 6  # a band each
     crossed = drawn["cross-play-0"].axes[0].images[0].get_array()
-    assert crossed.tolist() == study.table[0]["cross_play_matrix"]
+    worst = min(study.table, key=lambda variant: variant["cross_play"] - variant["mean"])
+    assert crossed.tolist() == worst["cross_play_matrix"]
     assert page_of("study").count("<tr>") == 1 + 6
     assert "is a study, and this needs a single run" in cli("replay", "study").stderr
 

@@ -102,7 +102,7 @@ class Harvest:
                 summary = self._publish(
                     "failed" if isinstance(reason, DistqlError) else "interrupted"
                 )
-                self._watcher.note(f"{self._folder} holds the first {summary['steps']:,} steps")
+                self._watcher.note(f"{self._folder} holds {summary['steps']:,} steps")
             raise
         self._publish("finished")
 

@@ -132,7 +132,7 @@ def test_ctrl_c_leaves_whole_shards_and_a_true_manifest(at_random):
         while process.poll() is None and not list(Path().glob("data/trajectories/*.arrow")):
             time.sleep(0.02)
         process.send_signal(signal.SIGINT)
-        assert "data holds the first" in process.communicate()[1]
+        assert "Note: data holds" in process.communicate()[1]
     data = distql.load("data")
     assert (process.returncode, data.summary["status"]) == (130, "interrupted")
     files = [pa.ipc.open_file(path) for path in sorted(Path("data/trajectories").iterdir())]

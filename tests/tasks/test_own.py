@@ -1,0 +1,90 @@
+"""Users' own compiled environments and transition tables."""
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.spaces import Box, Dict, Discrete
+from support import experiment
+
+import distql
+from distql.envs import exact
+from distql.errors import ConfigError
+
+
+class Dial(distql.Dynamics):
+    gain: float
+
+    observation_space = Dict(angle=Box(-9, 9, (1,)), turns=Discrete(9))
+    action_space = Box(-1, 1, (1,))
+    max_episode_steps = 4
+
+    def reset(self, state, rng):
+        state[0] = 0.5
+
+    def step(self, state, action, rng):
+        state[0] += self.gain * action[0]
+        state[1] += 1
+        return state[0], False
+
+
+def test_dynamics_run_as_a_gymnasium_environment():
+    task = experiment({"id": Dial, "kwargs": {"gain": 2.0}}).task
+    env = task.make()
+    env.reset()
+    obs, reward, *_ = env.step(np.array([0.125], np.float32))
+    assert (obs["angle"].tolist(), obs["turns"], reward) == ([0.75], 1, 0.75)
+    assert (task.time_limit, task.is_own_step) == (4, True)
+
+
+class Spaceless(distql.Dynamics):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("env", "message"),
+    [
+        ({"id": Dial}, "env.kwargs.gain: is required"),
+        ({"id": Dial, "kwargs": {"gian": 1}}, "did you mean `gain`"),
+        ({"id": Spaceless}, "must set `observation_space`"),
+    ],
+)
+def test_incomplete_dynamics_are_refused(env, message):
+    with pytest.raises(ConfigError, match=message):
+        experiment(env)
+
+
+class Coin(gymnasium.Env):
+    """Action 1 tosses a coin for 1, and action 0 takes 0.25. The table may lie about the odds."""
+
+    observation_space = action_space = Discrete(2)
+
+    def __init__(self, stated=(0.5, 0.5), prize=1.0):
+        toss = [(stated[0], 1, prize, True), (stated[1], 1, 0.0, True)]
+        self.P = [[[(1.0, 1, 0.25, True)], toss]] * 2
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        return 0, {}
+
+    def step(self, action):
+        return 1, float(self.np_random.random() < 0.5) if action else 0.25, True, False, {}
+
+
+def test_a_true_table_compiles_but_only_when_asked():
+    assert experiment(Coin).task.compiled is None
+    task = experiment({"id": Coin, "compiled": True}).task
+    assert exact.optimal_return(task.model, 1, 10) == 0.5
+    assert not task.is_own_step
+
+
+@pytest.mark.parametrize(
+    ("kwargs", "message"),
+    [
+        ({"stated": [0.55, 0.45]}, r"`P\[0\]\[1\]` gives it the probability 0.[45]5"),
+        ({"prize": 2.0}, r"`step` gave \(1, 1.0, True\)"),
+        ({"stated": [0.5, 0.4]}, "do not add up to 1"),
+    ],
+)
+def test_a_false_table_is_refused(kwargs, message):
+    with pytest.raises(ConfigError, match=message):
+        experiment({"id": Coin, "kwargs": kwargs, "compiled": True})

@@ -5,7 +5,7 @@ from typing import Any
 
 from gymnasium.spaces import Box
 
-from distql.config.encoder import CutSettings, EncoderSection, EncoderSettings
+from distql.config.encoder import CUTS, CutSettings, EncoderSection, EncoderSettings
 from distql.encoders import fitting
 from distql.encoders.cuts import Cut, covers, cuts_of
 from distql.envs import spaces
@@ -15,6 +15,7 @@ from distql.errors import ConfigError, suggestion
 _DEFAULT_BINS = 8
 _DEFAULT_TILINGS = 8
 _MOST_NAMES_LISTED = 12
+_UNCUT = (None, "keep", "drop")
 
 
 def resolve_encoder(settings: EncoderSettings, task: Task) -> EncoderSettings:
@@ -25,9 +26,9 @@ def resolve_encoder(settings: EncoderSettings, task: Task) -> EncoderSettings:
     _check_names(settings, task)
     for complete in (_with_whole_boxes_cut, _with_defaults, _without_masks, _with_fits):
         settings = complete(settings, task)
-    ways = {cut.way for cut in _all_cuts(settings, task)}
-    if (settings.tilings or 1) > 1 and ways <= {None, "keep", "drop"}:
-        raise ConfigError("encoder.tilings", "no dimension is cut into bins, so none can be tiled")
+    _check_use(settings, task)
+    if not _own_cut_applies(settings, task):  # it has been written out by dimension
+        settings = settings.model_copy(update=dict.fromkeys(CUTS))
     return settings if any(value is not None for _, value in settings) else None
 
 
@@ -49,6 +50,24 @@ def _check_names(settings: EncoderSection, task: Task) -> None:
             listed = f"; it has {', '.join(names[:_MOST_NAMES_LISTED])}{more}"
             hint = listed if key.isdigit() else suggestion(key, names) or listed
             raise ConfigError(f"encoder.{key}", f"the observation has no such dimension{hint}")
+
+
+def _check_use(settings: EncoderSection, task: Task) -> None:
+    """Refuse a setting that would have no effect."""
+    cuts = list(_all_cuts(settings, task))
+    if (settings.tilings or 1) > 1 and all(cut.way in _UNCUT for cut in cuts):
+        raise ConfigError("encoder.tilings", "no dimension is cut into bins, so none can be tiled")
+    for key, rule in [("", settings), *(settings.dimensions or {}).items()]:
+        if isinstance(rule, CutSettings) and (rule.low, rule.high) != (None, None):
+            ways = {cut.way for cut in cuts if not key or covers(key, cut.name)}
+            if not ways & {"bins", "round", "drop"}:
+                raise ConfigError(f"encoder.{key}".rstrip("."), "bounds go with `bins` or `round`")
+
+
+def _own_cut_applies(settings: EncoderSection, task: Task) -> bool:
+    """Whether the way to cut that stands directly under `encoder` reaches any dimension."""
+    without = _all_cuts(settings.model_copy(update=dict.fromkeys(CUTS)), task)
+    return any(a.way != b.way for a, b in zip(_all_cuts(settings, task), without, strict=True))
 
 
 def _with_rules(settings: EncoderSection, rules: dict[str, Any]) -> EncoderSection:
@@ -78,8 +97,8 @@ def _with_whole_boxes_cut(settings: EncoderSection, task: Task) -> EncoderSectio
                 coarser = cut.dimension.high - cut.dimension.low >= cells
                 if cut.way is None and (coarser or leaf.dtype.kind == "f"):
                     rules[cut.name] = {settings.cut: amount}
-    if not rules and all(cut.way in (None, "keep", "drop") for cut in _all_cuts(settings, task)):
-        problem = "the observation has no dimension left to cut; to cut a discrete one, name it"
+    if not (rules or _own_cut_applies(settings, task)):
+        problem = "every dimension is discrete or has a rule of its own; to cut one, name it"
         raise ConfigError(f"encoder.{settings.cut}", problem)
     return _with_rules(settings, rules)
 
@@ -90,7 +109,7 @@ def _with_defaults(settings: EncoderSection, task: Task) -> EncoderSection:
     cuts = list(_all_cuts(settings, task))
     if settings.clustered:
         return settings
-    if clustered_columns(cuts) and all(cut.way in (None, "keep", "drop") for cut in cuts):
+    if clustered_columns(cuts) and all(cut.way in _UNCUT for cut in cuts):
         tilings = settings.tilings or known.tilings or _DEFAULT_TILINGS
         settings = settings.model_copy(update={"tilings": tilings})
     rules: dict[str, Any] = {}

@@ -178,6 +178,8 @@ def test_agents_may_differ_and_a_central_learner_sees_them_all():
         ({"edges": [1, 1]}, UNIT, "must increase"),
         ({"bins": 2, "low": 3}, UNIT, "must be below"),
         ({"bins": 2}, Discrete(9), "encoder.bins: .*name it"),
+        ({"bins": 2, 0: {"bins": 3}}, UNIT, "encoder.bins: .*rule of its own"),
+        ({0: {"high": 3}}, Discrete(9), "encoder.0: bounds go with"),
         ({"tilings": 4}, Discrete(9), "encoder.tilings"),
         ({"clusters": 4}, Discrete(9), "encoder.clusters: needs continuous"),
         ({"clusters": 4, "tilings": 2}, UNIT, "cannot be combined"),

@@ -46,7 +46,8 @@ class CompiledEnv(gymnasium.Env):
 
     @cached_property
     def part(self) -> Any:
-        interface = Interface((LONE_AGENT,), (self.observation_space,), (self.action_space,))
+        own_spaces = (self.observation_space,), (self.action_space,)
+        interface = Interface((LONE_AGENT,), *own_spaces, action_levels=2)  # `step` needs no grid
         return self.builder(interface)(interface.frame())
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
-from gymnasium.spaces import Space
+from gymnasium.spaces import Discrete, Space
 
 from distql import references
 from distql.arrays import Bools, Floats
@@ -59,8 +59,9 @@ class Simulation(Environment):
         for leaf in spaces.leaves(interface.observation_spaces[0]):
             single[leaf.columns] = leaf.space.dtype == np.float32
         actions = np.array(interface.actions[0])
-        if actions.ndim > 1 or actions.dtype.kind == "f":
-            actions = actions.reshape(len(actions), -1).astype(np.float64)
+        if not isinstance(interface.action_spaces[0], Discrete):
+            kind = np.float64 if actions.dtype.kind == "f" else np.int64
+            actions = actions.reshape(len(actions), -1).astype(kind)
         return cls(frame, dynamics, np.zeros(dynamics.state_size or len(single)), actions, single)
 
     def reset(self, rng: Random) -> bool:

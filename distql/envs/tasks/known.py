@@ -75,17 +75,21 @@ def _learner(gamma: float, alpha: float, epsilon: float) -> dict[str, Any]:
 DEFAULTS: dict[str, dict[str, Any]] = {
     _CART_POLE: {
         "encoder": {"bins": [4, 4, 6, 6], **_within(2.4, 3.0, 0.21, 3.0)},
-        "learner": _learner(0.99, 0.5, 0.5) | {"initial_q": 100.0},
+        "learner": _learner(0.99, 0.2, 0.6) | {"epsilon": 0.5},
     },
-    _MOUNTAIN_CAR: {"encoder": {"bins": 12}, "learner": _learner(1.0, 0.5, 0.02)},
-    _PENDULUM: {"encoder": {"bins": [8, 8, 12]}, "learner": _learner(0.98, 0.5, 0.1)},
+    _MOUNTAIN_CAR: {"encoder": {"bins": 20}, "learner": _learner(1.0, 0.5, 0.1)},
+    _PENDULUM: {"encoder": {"bins": [8, 8, 12]}, "learner": _learner(0.97, 0.5, 0.1)},
     _ACROBOT: {
-        "encoder": {"bins": [2, 2, 2, 2, 6, 6], **_within(1, 1, 1, 1, 6, 12)},
-        "learner": _learner(0.99, 0.5, 0.05),
+        "encoder": {"bins": [3, 3, 3, 3, 8, 8], **_within(1, 1, 1, 1, 6, 12)},
+        "learner": _learner(0.99, 0.3, 0.05),
     },
     _LUNAR_LANDER: {
-        "encoder": {"bins": 4, **_within(1, 1, 1, 1, 1, 1, 1, 1)}
-        | {"1": {"low": 0, "high": 1.5}, "6": "keep", "7": "keep"},
+        "encoder": {
+            "bins": 4,
+            "low": [-1, 0, -1, -1.5, -0.8, -0.8, 0, 0],
+            "high": [1, 1.5, 1, 0.5, 0.8, 0.8, 1, 1],
+            "dimensions": {6: "keep", 7: "keep"},  # whether each leg touches the ground
+        },
         "learner": _learner(0.99, 0.3, 0.1),
     },
     _BLACKJACK: {"learner": {"gamma": 1.0, "alpha": {"schedule": "visits"}}},

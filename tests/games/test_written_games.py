@@ -197,3 +197,10 @@ def test_a_run_holds_its_game_and_outlives_the_file():
     assert first.summary["eval"]["exact_return"] == first.summary["eval"]["optimum"] == 4
     assert second.summary["eval"] == first.summary["eval"]
     assert Path("second/config.yaml").read_text() == Path("first/config.yaml").read_text()
+
+
+def test_a_game_that_a_config_could_not_hold_is_refused():
+    with pytest.raises(ConfigError, match=r"env\.kwargs\.payoffs: is too large to hold"):
+        task_of(payoffs=np.broadcast_to(1.0, [100] * 5))
+    with pytest.raises(ConfigError, match="is too large to hold"):
+        task_of(payoffs=[[0.123456789] * 500] * 500)

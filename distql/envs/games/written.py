@@ -12,7 +12,7 @@ from gymnasium.spaces import Discrete
 
 from distql.config.env import EnvSettings
 from distql.config.reading import validate
-from distql.config.yaml_files import DEEPEST, MOST_VALUES, Document
+from distql.config.yaml_files import DEEPEST, MOST_BYTES, Document
 from distql.envs.games.form import GameForm
 from distql.envs.games.modelling import Modeller, may_never_end
 from distql.envs.games.own import agent_names, own_game
@@ -24,6 +24,7 @@ from distql.errors import ConfigError, UsageError, suggestion
 #: The id of a game that is written out in `env.kwargs`.
 INLINE = "matrix"
 
+_MOST_BYTES = MOST_BYTES * 3 // 4
 _SHORTEST_TIME_LIMIT, _TIME_LIMIT_PER_STATE = 100, 10
 _PAIRS_OF_A_SMALL_GAME, _STEPS_FOR_A_SMALL_GAME = 100, 100_000
 
@@ -69,28 +70,32 @@ def _locating_errors(kwargs: dict[str, Any], document: Document | None) -> Itera
         raise ConfigError(f"env.kwargs.{key}".rstrip("."), error.problem) from None
 
 
-def _plain(kwargs: dict[str, Any]) -> dict[str, Any]:
-    """Python callers may give arrays and tuples, and are held to the limits of a file."""
-    room = MOST_VALUES
+def _plain(game: dict[str, Any]) -> dict[str, Any]:
+    """A copy without arrays or tuples, which fits in a run's config at one value to a line."""
+    room = _MOST_BYTES
 
-    def convert(value: Any, key: str, depth: int) -> Any:
+    def convert(value: Any, key: str, indent: int) -> Any:
         nonlocal room
-        is_array = isinstance(value, np.ndarray | np.generic)
-        room -= value.size if is_array else 1
-        if room < 0 or depth > DEEPEST:
-            raise ConfigError(key, "is too large, or too deeply nested, to hold")
+        if room < getattr(value, "size", 0) or indent > 2 * (DEEPEST - 4):
+            problem = f"is too large to hold: a game written out takes {_MOST_BYTES // 10**6} MB"
+            raise ConfigError(key, f"{problem} at most")
+        if isinstance(value, np.ndarray | np.generic):
+            value = value.tolist()
         if isinstance(value, dict):
-            return {name: convert(inner, key, depth + 1) for name, inner in value.items()}
+            room -= sum(indent + len(str(name)) + 2 for name in value)
+            return {name: convert(inner, key, indent + 2) for name, inner in value.items()}
         if isinstance(value, list | tuple):
-            return [convert(inner, key, depth + 1) for inner in value]
-        return value.tolist() if is_array else value
+            room -= 1
+            return [convert(inner, key, indent + 2) for inner in value]
+        room -= indent + len(str(value)) + 1
+        return value
 
-    return {name: convert(value, f"env.kwargs.{name}", 0) for name, value in kwargs.items()}
+    return {name: convert(value, str(name), 4) for name, value in game.items()}
 
 
 def _open(settings: EnvSettings, written: dict[str, Any], document: Document | None) -> Task:
-    data = written | _plain(settings.kwargs)
     with _locating_errors(settings.kwargs, document):
+        data = _plain(written | settings.kwargs)
         if isinstance(data.get("states"), dict):
             data["states"] = _named_by_text(data["states"])
         game = _with_parameters_set(data)

@@ -14,7 +14,7 @@ Opener = Callable[[EnvSettings, int], Task]
 _SHIPPED = sorted(Path(__file__).with_name("data").glob("*.yaml"), key=lambda path: path.stem)
 
 BUILT_IN: dict[str, BuiltIn] = {
-    written.INLINE: BuiltIn("your own game, from `payoffs` or `states`", written.open_inline),
+    written.INLINE: BuiltIn("Your own game, from `payoffs` or `states`", written.open_inline),
     **{
         path.stem: BuiltIn(
             path.read_text("utf-8").partition("\n")[0].lstrip("# "),
@@ -22,7 +22,7 @@ BUILT_IN: dict[str, BuiltIn] = {
         )
         for path in _SHIPPED
     },
-    "pursuit": BuiltIn("two predators who must close in on their prey together", pursuit.open_game),
+    "pursuit": BuiltIn("Two predators who must close in on their prey together", pursuit.open_game),
 }
 
 

@@ -175,5 +175,7 @@ def may_never_end(model: Model) -> bool:
     while True:
         goes_on = ~model.terminated & endless[model.next_state]
         always = np.logical_and.reduceat(goes_on, model.first[:-1]).reshape(model.states, -1)
-        if (endless == (endless := always.any(axis=1))).all():
+        before = endless.sum()
+        endless[:] = always.any(axis=1)
+        if endless.sum() == before:
             return bool(endless.any())

@@ -93,4 +93,4 @@ class GameEnv(ParallelEnv):
 
 
 def _random(seed: int | None) -> Random:
-    return Random(np.random.SeedSequence(seed).generate_state(1, np.uint64))
+    return Random.seeded(int(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0]))

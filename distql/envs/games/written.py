@@ -123,7 +123,9 @@ def _open(settings: EnvSettings, written: dict[str, Any], document: Document | N
 
 
 def _named_by_text(states: dict[Any, Any]) -> dict[str, Any]:
-    named = {str(name): {} if state is None else state for name, state in states.items()}
+    named: dict[str, Any] = {
+        str(name): {} if state is None else state for name, state in states.items()
+    }
     if len(named) < len(states):
         raise ConfigError("states", "two of them have one name")
     return named

@@ -1,4 +1,4 @@
-# a game where one agent decides whether to risk coordinating; never ends
+# A game where one agent decides whether to risk coordinating; never ends
 # Boutilier, 1999, as Wei and Luke (2016) play it.
 gamma: 0.9
 states:

@@ -1,4 +1,4 @@
-# climbing, where a lucky draw makes the middle look best
+# Climbing, where a lucky draw makes the middle look best
 # Kapetanakis and Kudenko, 2002.
 payoffs:
   - [11, -30, 0]

@@ -1,4 +1,4 @@
-# a game whose best joint action lies between heavy penalties
+# A game whose best joint action lies between heavy penalties
 # Claus and Boutilier, 1998.
 payoffs:
   - [11, -30, 0]

@@ -1,4 +1,4 @@
-# a game with two states and random moves between them; never ends
+# A game with two states and random moves between them; never ends
 # From Wei and Luke, 2016.
 gamma: 0.9
 states:

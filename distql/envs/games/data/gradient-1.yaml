@@ -1,4 +1,4 @@
-# a game of three steps, whose early payoffs point away from the best end
+# A game of three steps, whose early payoffs point away from the best end
 # From Wei and Luke, 2016.
 gamma: 0.9
 states:

@@ -1,4 +1,4 @@
-# gradient-1 with random payoffs
+# The first gradient game with random payoffs
 # From Wei and Luke, 2016.
 gamma: 0.9
 states:

@@ -1,4 +1,4 @@
-# a game where the best payoff now leads to the worst states; never ends
+# A game where the best payoff now leads to the worst states; never ends
 # From Wei and Luke, 2016.
 gamma: 0.9
 states:

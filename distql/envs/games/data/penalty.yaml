@@ -1,4 +1,4 @@
-# a game with two best joint actions, and the penalty `k` for mixing them
+# A game with two best joint actions, and the penalty `k` for mixing them
 # Claus and Boutilier, 1998.
 parameters: {k: -100}
 payoffs:

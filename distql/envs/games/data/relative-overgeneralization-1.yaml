@@ -1,4 +1,4 @@
-# a game whose best state is reached by one joint action only
+# A game whose best state is reached by one joint action only
 # From Wei and Luke, 2016.
 gamma: 0.9
 states:

@@ -1,4 +1,4 @@
-# a game with a narrow peak in the payoffs of every state
+# A game with a narrow peak in the payoffs of every state
 # From Wei and Luke, 2016.
 gamma: 0.9
 states:

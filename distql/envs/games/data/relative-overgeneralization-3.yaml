@@ -1,4 +1,4 @@
-# a game with a narrow peak in the chance of reaching the good state
+# A game with a narrow peak in the chance of reaching the good state
 # From Wei and Luke, 2016.
 gamma: 0.9
 states:

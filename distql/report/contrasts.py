@@ -141,11 +141,12 @@ def _draw_matrix(
         shown = range(0, len(own), -(-len(own) // _MOST_TICKS))
         texts = [plain(own[place], 24) for place in shown]
         crowded = axis is axes.xaxis and len(texts) * max(map(len, texts)) > 40
-        axis.set_ticks(shown, texts, **({"rotation": 40, "ha": "right"} if crowded else {}))
+        slant: dict[str, Any] = {"rotation": 40, "ha": "right"} if crowded else {}
+        axis.set_ticks(shown, texts, **slant)
     if max(matrix.shape) <= _MOST_NUMBERS:
         rows, columns = np.nonzero(np.isfinite(matrix))
         inks = style.readable_on(image, matrix[rows, columns])
         size = style.FONT_SIZE - 0.3 * matrix.shape[1]
-        for row, column, ink in zip(rows, columns, inks, strict=True):
+        for row, column, ink in zip(rows.tolist(), columns.tolist(), inks, strict=True):
             text = number(float(f"{matrix[row, column]:.3g}"))
             axes.text(column, row, text, color=ink, fontsize=size, ha="center", va="center")

@@ -1,6 +1,7 @@
 """Figures of how training went, step by step."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,7 +16,7 @@ from distql.report.style import COLOURS, INK, MUTED, ORANGE, Plot, plain
 _DEEP_DIVE = 30
 
 
-def trace(axes: Axes, steps: Floats, values: Floats, **look: object) -> None:
+def trace(axes: Axes, steps: Floats, values: Floats, **look: Any) -> None:
     """A line across any gaps, with dots where there are too few points to read it alone."""
     known = np.isfinite(values)
     marker = "o" if known.sum() <= 20 else None
@@ -41,9 +42,10 @@ def draw_returns(axes: Axes, evidence: Evidence) -> None:
     if scores and evidence.score is not None:
         greedy.append((evidence.summary["steps"], evidence.score))
     if greedy:
-        look = {"marker": "o", "ms": 6 if len(greedy) == 1 else 3, "zorder": 3, "clip_on": False}
-        width = 1.6 * (len(greedy) > 1)
-        axes.plot(*np.transpose(greedy), color=ORANGE, lw=width, label="greedy policy", **look)
+        look: dict[str, Any] = {"ms": 3, "lw": 1.6} if len(greedy) > 1 else {"ms": 6, "lw": 0}
+        axes.plot(
+            *np.transpose(greedy), "o-", color=ORANGE, label="greedy policy", zorder=3, **look
+        )
     levels = {"optimum": scores.get("optimum"), "random": scores.get("random_return")}
     if levels["optimum"] is None:
         levels["threshold"] = evidence.summary["threshold"]
@@ -140,8 +142,7 @@ def team(evidence: Evidence) -> Iterator[Plot]:
     if joint := _family(curves, "joint/"):
         yield _joint_actions(curves["steps"], joint)
     own = _family(curves, "return/")
-    first = next(iter(own.values()), None)
-    if any(not np.array_equal(first, other, equal_nan=True) for other in own.values()):
+    if len({returns.tobytes() for returns in own.values()}) > 1:
         figure, axes = style.new_axes()
         for number, (agent, returns) in enumerate(list(own.items())[: style.MOST_LINES]):
             trace(

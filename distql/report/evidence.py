@@ -70,8 +70,8 @@ class Evidence:
         curve = self.curves[name]
         if len(curve) < 10:
             return curve[:0]
-        parts = np.array_split(np.ma.masked_invalid(curve), 10)
-        return np.array([part.mean() if part.count() else np.nan for part in parts])
+        parts = (part[np.isfinite(part)] for part in np.array_split(curve, 10))
+        return np.array([part.mean() if len(part) else np.nan for part in parts])
 
 
 class Snapshots:

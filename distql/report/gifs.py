@@ -66,15 +66,20 @@ class Film:
     def __init__(self, steady: bool = False) -> None:
         self._frames: list[Image.Image] = []
         self._steady = steady
+        self._palette: Image.Image | None = None
 
     def add(self, picture: Image.Image, caption: str) -> None:
         frame = _on_white(picture, max(picture.width, _NARROWEST), picture.height, _CAPTION_HEIGHT)
         ImageDraw.Draw(frame).text((_MARGIN, 7), caption, INK, _font(14))
-        palette = self._frames[0] if self._steady and self._frames else None
-        palette = palette or frame.quantize(method=Image.Quantize.FASTOCTREE)
-        self._frames.append(
-            frame.quantize(palette=palette, dither=Image.Dither.NONE) if self._steady else palette
-        )
+        if not self._steady:
+            self._frames.append(frame.quantize(method=Image.Quantize.FASTOCTREE))
+            return
+        self._palette = self._palette or frame.quantize(method=Image.Quantize.FASTOCTREE)
+        frame = frame.quantize(palette=self._palette, dither=Image.Dither.NONE)
+        colours = np.reshape(frame.getpalette() or [], (-1, 3))
+        colours[np.asarray(frame)[0, 0]] = 255  # Pillow maps white to a colour only near it
+        frame.putpalette(colours.ravel().tolist())
+        self._frames.append(frame)
 
     def encoded(self, milliseconds: int) -> bytes:
         """It loops, resting on its last frame. Frames of text differ in size, so are padded."""

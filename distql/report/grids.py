@@ -107,10 +107,12 @@ class GridMap:
         rows, columns = np.nonzero(self.cells == "S")
         if len(rows) <= 100:
             for colour, width in (("white", 2.6), (INK, 1.0)):
-                ring = {"ms": max(0.78 * cell, 7), "mfc": "none", "mec": colour, "mew": width}
-                axes.plot(columns, rows, "o", clip_on=False, **ring)
+                size = max(0.78 * cell, 7)
+                axes.plot(
+                    columns, rows, "o", ms=size, mfc="none", mec=colour, mew=width, clip_on=False
+                )
         if longest <= _MOST_ARROWS:
-            lines = {"color": "white", "linewidth": 0.8}
+            lines: dict[str, Any] = {"color": "white", "linewidth": 0.8}
             axes.hlines(np.arange(self.height) - 0.5, -0.5, self.width - 0.5, **lines)
             axes.vlines(np.arange(self.width) - 0.5, -0.5, self.height - 0.5, **lines)
         axes.set(xlim=(-0.5, self.width - 0.5), ylim=(self.height - 0.5, -0.5), aspect="equal")

@@ -59,11 +59,11 @@ class Slice:
             busiest = np.flatnonzero(visits == visits.max())
             self._anchor = observations[busiest[(len(busiest) - 1) // 2]]
 
-    def _influence(self, dimension: int) -> float:
-        """How much the actions' values change against each other along it."""
+    def _influence(self, dimension: int) -> tuple[bool, float]:
+        """How much the actions' values change against each other along it. Flags come last."""
         line = self._vary([dimension], [self._points(dimension, _SIDE)])
         q = np.ma.masked_invalid(read(self._policy, self._learner, line).q)
-        return float((q - q.mean(axis=1, keepdims=True)).std(axis=0).filled(0).sum())
+        return len(line) > 2, float((q - q.mean(axis=1, keepdims=True)).std(axis=0).filled(0).sum())
 
     def _name(self, dimension: int) -> str:
         if any(isinstance(key, str) for key in self._observed[dimension].path):
@@ -90,7 +90,7 @@ class Slice:
                 axes, "Values", "value", reading.value, style.colour_map(style.VALUE_MAP), scale
             )
         if scale and len(self.along) < 2:
-            axes.update_datalim([(0, scale.vmin), (0, scale.vmax)], updatex=False)
+            axes.update_datalim(np.array([(0, scale.vmin), (0, scale.vmax)]), updatex=False)
             axes.autoscale_view()
 
     def draw_actions(self, axes: Axes, reading: Reading) -> None:

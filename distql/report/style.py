@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.figure import Figure
@@ -89,11 +90,9 @@ def over_steps(axes: Axes, title: str, y: str) -> None:
 
 def legend(axes: Axes, columns: int = 4, beside: bool = False, title: str | None = None) -> None:
     """Outside the axes, where it hides nothing. Labels are passed on so that `_name` shows too."""
-    artists = [*axes.lines, *axes.collections, *axes.containers]
+    artists: list[Artist] = [*axes.lines, *axes.collections]
     named = [a for a in artists if not re.fullmatch(r"_child\d+|_nolegend_|", str(a.get_label()))]
-    figure = axes.get_figure(root=True)
-    assert figure
-    figure.legend(
+    axes.figure.legend(
         named,
         [str(artist.get_label()) for artist in named],
         loc="outside right center" if beside else "outside lower left",

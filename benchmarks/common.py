@@ -1,5 +1,7 @@
 """The yardsticks that speeds are compared with, and a way to run distql."""
 
+import os
+import subprocess
 import tempfile
 import time
 from pathlib import Path
@@ -45,3 +47,26 @@ def summary_of(config, values=None, **options):
 
 def training_rate(config, values=None, **options):
     return summary_of(config, values, **options)["steps_per_second"]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def measured_process(command, environment=None):
+    """Run a command in a temporary folder, for its wall time and its peak memory (Linux)."""
+    environment = (environment or os.environ) | {"PYTHONPATH": str(CONFIGS.parent)}
+    with tempfile.TemporaryDirectory() as folder:
+        started = time.perf_counter()
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        process = subprocess.Popen(command, cwd=folder, env=environment, text=True, **pipes)
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0, output
+        return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024, output)
+
+
+def best_seconds(command, repeats=3):
+    return min(measured_process(command).seconds for _ in range(repeats))

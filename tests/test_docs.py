@@ -5,13 +5,16 @@ blocks run, as do the `distql` lines of `sh` blocks. Other YAML blocks must be v
 A block that follows `<!-- not run: reason -->` is skipped.
 """
 
+import json
 import re
 import shlex
 from pathlib import Path
 
+import jsonschema
 import pytest
 from support import CONFIGS, ROOT, cli
 
+from distql.config import reference
 from distql.config.reading import Source
 from distql.config.yaml_files import Document
 
@@ -51,3 +54,15 @@ def test_examples_run(page):
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text()):
         assert (page.parent / target).exists(), target
+
+
+def test_the_config_reference_is_up_to_date():
+    for name, text in reference.files().items():
+        assert (ROOT / "docs" / name).read_text() == text, "python -m distql.config.reference docs"
+
+
+@pytest.mark.parametrize("path", sorted(CONFIGS.rglob("*.yaml")), ids=lambda path: path.name)
+def test_the_schema_accepts_every_shipped_config(path):
+    validator = jsonschema.Draft202012Validator(reference.json_schema())
+    as_json = json.loads(json.dumps(Document.read(path).data))
+    assert [error.message for error in validator.iter_errors(as_json)] == []

@@ -7,10 +7,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-import gymnasium
-import numpy as np
-
 import distql
+from benchmarks.peer_scripts import with_textbook
 
 CONFIGS = Path(__file__).parent.parent / "configs"
 
@@ -23,20 +21,7 @@ class Figure(NamedTuple):
 
 def textbook_rate(env_id, encode=int, states=None, steps=150_000):
     """Steps/s of Q-learning as books write it: a NumPy table, one step and update at a time."""
-    env = gymnasium.make(env_id)
-    actions = env.action_space.n
-    q = np.zeros((states or env.observation_space.n, actions))
-    rng = np.random.default_rng(0)
-    state = encode(env.reset(seed=0)[0])
-    started = time.perf_counter()
-    for _ in range(steps):
-        action = int(rng.integers(actions) if rng.random() < 0.1 else np.argmax(q[state]))
-        obs, reward, terminated, truncated, _ = env.step(action)
-        following = encode(obs)
-        target = reward if terminated else reward + 0.99 * np.max(q[following])
-        q[state, action] += 0.1 * (target - q[state, action])
-        state = encode(env.reset()[0]) if terminated or truncated else following
-    return steps / (time.perf_counter() - started)
+    return steps / with_textbook.learn(env_id, steps, encode=encode, states=states)[1]
 
 
 def summary_of(config, values=None, **options):
@@ -55,12 +40,14 @@ class Cost(NamedTuple):
     output: str
 
 
-def measured_process(command, environment=None):
+def measured_process(command, environment=None, one_core=False):
     """Run a command in a temporary folder, for its wall time and its peak memory (Linux)."""
     environment = (environment or os.environ) | {"PYTHONPATH": str(CONFIGS.parent)}
     with tempfile.TemporaryDirectory() as folder:
         started = time.perf_counter()
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        if one_core:
+            pipes["preexec_fn"] = lambda: os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
         process = subprocess.Popen(command, cwd=folder, env=environment, text=True, **pipes)
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)

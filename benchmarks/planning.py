@@ -3,6 +3,7 @@
 import itertools
 import math
 import statistics
+import time
 from functools import cache
 
 from distql.config.reading import Source
@@ -17,6 +18,13 @@ TASKS = {
     "rainy Taxi": ({"id": "Taxi-v4", "kwargs": {"is_rainy": True}}, 0.05),
     "slippery cliff": ({"id": "CliffWalkingSlippery-v1", "max_episode_steps": 1000}, 0.02),
     "FrozenLake 8×8": ({"id": "FrozenLake8x8-v1"}, 0.10),
+    "inventory": ({"id": "inventory"}, 0.01),
+} | {
+    f"random grid {n}": (
+        {"id": "gridworld", "kwargs": {"size": [side, side], "map_seed": n, "slip": slip}},
+        0.05,
+    )
+    for n, side, slip in ((101, 12, 0.1), (202, 20, 0.0))
 }
 Q_SETTINGS = [
     {"learner.alpha": alpha, "learner.epsilon": epsilon}
@@ -51,3 +59,42 @@ def steps_needed(task, values, seeds=SEEDS, most=2_000_000):
     planning = values.get("train.planning")
     rough = min(run(most // (1000 if planning else 100), [10**6])[0], most)
     return statistics.median(run(max(rough // 25, 1), seeds)) / values.get("train.workers", 1)
+
+
+def tuned(task):
+    """Q-learning's best setting, chosen on three other seeds."""
+    return min(Q_SETTINGS, key=lambda values: steps_needed(task, values, range(100, 103)))
+
+
+class Sleepy(gymnasium.Wrapper):
+    def step(self, action):
+        time.sleep(0.001)
+        return self.env.step(action)
+
+
+def seconds_when_sleepy(values):
+    """Training time for the median seed's steps."""
+    steps = int(steps_needed("Taxi", values) * values.get("train.workers", 1))
+    config = {"env": {"id": "Taxi-v4", "wrappers": [Sleepy]}, "eval": {"episodes": 1}}
+    return summary_of(config, values | {"train.steps": steps})["train_seconds"]
+
+
+def measure():
+    plan, best, gains = {"train.planning": True}, {}, []
+    for task in TASKS:
+        best[task] = tuned(task)
+        ours, theirs = steps_needed(task, plan), steps_needed(task, best[task])
+        gains.append(theirs / ours)
+        measured = f"{ours:,.0f} against {theirs:,.0f}: {gains[-1]:.1f}×"
+        yield Figure(f"Steps on {task}, against Q-learning", measured, "1×")
+    yield Figure("Geometric mean", f"{statistics.geometric_mean(gains):.1f}×", "5×")
+    for task in ("Taxi", "rainy Taxi", "slippery cliff"):
+        alone = steps_needed(task, plan)
+        for workers, bar in ((8, "5×"), (32, "12×")):
+            each = steps_needed(task, plan | {"train.workers": workers})
+            yield Figure(
+                f"{task}, each of {workers} workers", f"{each:,.0f}: {alone / each:.1f}×", bar
+            )
+    ours, theirs = map(seconds_when_sleepy, (plan | {"train.workers": 8}, best["Taxi"]))
+    measured = f"{ours:.2f} s against {theirs:.0f} s: {theirs / ours:.0f}×"
+    yield Figure("Taxi at 1 ms a step, 8 planning workers against one Q-learner", measured, "30×")

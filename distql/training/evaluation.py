@@ -164,14 +164,20 @@ def play_here(task: Task, policy: Policy, trial: Trial) -> Totals:
             return finished.value
 
 
-def evaluate_here(
-    config: Config, policy: Policy, summary: dict[str, Any], episodes: int | None, seed: int | None
-) -> dict[str, Any]:
-    """Score a saved policy in this process, in the same shares as its run's workers took."""
+def reopen_task(config: Config, policy: Policy) -> Task:
+    """The task that a saved policy was learned on. This runs the config's code."""
     trust(policy.encoder)
     task = open_task(config.env, config.seed)
     if task.interface.as_data() != policy.interface.as_data():
         raise ConfigError("env.id", "the environment's spaces have changed since it was learned")
+    return task
+
+
+def evaluate_here(
+    config: Config, policy: Policy, summary: dict[str, Any], episodes: int | None, seed: int | None
+) -> dict[str, Any]:
+    """Score a saved policy in this process, in the same shares as its run's workers took."""
+    task = reopen_task(config, policy)
     if episodes is not None:
         config = config.model_copy(update={"eval": EvalSettings(episodes=episodes)})
     if seed is not None:

@@ -59,7 +59,6 @@ class Supervisor:
         self._experiment, self._host, self._watcher = experiment, host, watcher
         self._train = experiment.config.train
         self._keeper = Keeper(experiment, folder) if folder else None
-        self._meter = Meter(watcher, self._train.unit, self._train.workers)
         self._failures = self._uncounted_restarts = self._restarts_in_a_row = 0
 
     def run(self, checkpoint: Checkpoint | None = None) -> Outcome:
@@ -87,7 +86,8 @@ class Supervisor:
         ledger.restarts += self._uncounted_restarts
         kind = AsynchronousDriver if self._train.mode == "async" else Driver
         folder = keeper.folder if keeper else None
-        driver = kind(self._experiment, self._host, folder, ledger, checkpoint, self._meter.update)
+        meter = Meter(self._watcher, self._train.unit, ledger)
+        driver = kind(self._experiment, self._host, folder, ledger, checkpoint, meter.update)
         if keeper and not checkpoint:
             self._save(driver)
             driver.start_clock()

@@ -1,9 +1,11 @@
 """How long work tells its caller what is happening."""
 
 import logging
+import math
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from distql.training.ledger import Ledger
     from distql.training.worker import Status
 
 
@@ -31,16 +33,18 @@ class Watcher:
 class Meter:
     """Adds the workers' answers up into progress and a recent mean return."""
 
-    def __init__(self, watcher: Watcher, unit: str, workers: int) -> None:
+    def __init__(self, watcher: Watcher, unit: str, ledger: "Ledger") -> None:
         self._watcher, self._by_steps = watcher, unit == "steps"
-        self._last = [(0, 0, 0.0)] * workers
-        self._done, self._episodes, self._returns = 0, 0.0, 0.0
+        self._last = [
+            (*counts, math.nan) for counts in zip(ledger.steps, ledger.episodes, strict=True)
+        ]
+        self._done, self._episodes, self._returns = ledger.spent(unit), 0.0, 0.0
 
     def update(self, worker: int, status: "Status") -> None:
         steps, episodes, returns = self._last[worker]
         self._last[worker] = status.steps, status.episodes, status.return_sum
         self._done += status.steps - steps if self._by_steps else status.episodes - episodes
-        if status.episodes > episodes:
+        if status.episodes > episodes and not math.isnan(returns):
             memory = 1 - 0.5 / len(self._last)
             self._episodes = memory * self._episodes + status.episodes - episodes
             self._returns = memory * self._returns + status.return_sum - returns

@@ -6,6 +6,9 @@ import statistics
 import time
 from functools import cache
 
+import gymnasium
+
+from benchmarks.common import Figure, summary_of
 from distql.config.reading import Source
 from distql.training.evaluation import exact_scores
 from distql.training.experiment import Experiment

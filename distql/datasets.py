@@ -7,9 +7,8 @@ from typing import Any
 from distql.config.datasets import CollectSettings, RecordOptions
 from distql.config.model import Config
 from distql.config.reading import ConfigLike, Source, validate
-from distql.envs.opening import open_task
 from distql.envs.task import Task
-from distql.errors import ConfigError, UsageError
+from distql.errors import UsageError
 from distql.exporting import export_dataset
 from distql.learning.policy import Policy
 from distql.run import Collection, Run
@@ -18,7 +17,7 @@ from distql.storage.run_folder import RunFolder
 from distql.storage.trajectories.dataset import Dataset
 from distql.training import runs
 from distql.training.collecting import Collector, Harvest, Plan
-from distql.training.evaluation import DEFAULT_EPISODE_CAP
+from distql.training.evaluation import DEFAULT_EPISODE_CAP, reopen_task
 from distql.training.launch import Launch
 from distql.training.recording import Subject
 
@@ -94,9 +93,7 @@ def _saved_policy(run: Run, settings: CollectSettings) -> tuple[Config, Task, Po
     if settings.snapshot is not None:
         run = run.snapshot(settings.snapshot)
     config, policy = run.config, run.policy
-    task = open_task(config.env, config.seed)
-    if task.interface.as_data() != policy.interface.as_data():
-        raise ConfigError("env.id", "the environment's spaces have changed since it was learned")
+    task = reopen_task(config, policy)
     about: dict[str, Any] = {
         "kind": "saved",
         "epsilon": settings.epsilon or 0.0,

@@ -6,19 +6,16 @@ from functools import partial
 
 from rich.text import Text
 
-from distql.encoders.own import trust
 from distql.envs.bridge import Bridge
 from distql.envs.frame import NO_ACTION
-from distql.envs.opening import open_task
 from distql.envs.task import Task
-from distql.errors import ConfigError
 from distql.formatting import number
 from distql.learning import tally
 from distql.report import gifs
 from distql.report.cameras import Camera, OverGrid, choose_camera
 from distql.report.readings import numbers_label
 from distql.run import Actor
-from distql.training.evaluation import Trial, play_here
+from distql.training.evaluation import Trial, play_here, reopen_task
 
 
 class Replay:
@@ -28,12 +25,7 @@ class Replay:
         self, run: Actor, steps: int, seed: int | None, tell: Callable[[str], None]
     ) -> None:
         self._run, self._tell = run, tell
-        trust(run.policy.encoder)  # as the environment is, which is about to run
-        self._task = task = open_task(run.config.env, run.config.seed)
-        if task.interface.as_data() != run.policy.interface.as_data():
-            raise ConfigError(
-                "env.id", "the environment's spaces have changed since it was learned"
-            )
+        self._task = task = reopen_task(run.config, run.policy)
         horizon = min(steps, task.time_limit or steps)
         self._trial = Trial(1, horizon, run.config.seed if seed is None else seed)
 

@@ -1,10 +1,8 @@
 """Compiled classic control against the textbook loop, and what each encoder costs."""
 
-import numpy as np
-
 from benchmarks.common import Figure, textbook_rate, training_rate
 
-BINS, REACH = 8, np.array([2.4, 3.0, 0.21, 3.0])
+BINS, REACH = 8, (2.4, 3.0, 0.21, 3.0)
 LEARNER = {"alpha": 0.1, "epsilon": 0.1, "gamma": 0.99, "initial_q": 0}
 #: Each with its share of the steps.
 ENCODERS = {
@@ -19,9 +17,9 @@ ENCODERS = {
 }
 
 
-def textbook_cell(obs, reach=tuple(REACH.tolist())):
+def textbook_cell(obs):
     cell = 0
-    for value, bound in zip(obs.tolist(), reach, strict=True):
+    for value, bound in zip(obs.tolist(), REACH, strict=True):
         cell = cell * BINS + min(max(int((value + bound) / (2 * bound) * BINS), 0), BINS - 1)
     return cell
 

@@ -11,6 +11,6 @@ sweep:
     partly stochastic:
       env.id: climbing-partly-stochastic
   train.workers: [1, 2, 8, 32]
-  train.sync_every: [auto, 50, 250, 16_000]  # the last merges only once, at the end
+  train.sync_every: [auto, 100, 500, 16_000]  # the last merges only once, at the end
 skip:  # one worker has nothing to merge
-  - {train.workers: 1, train.sync_every: [50, 250, 16_000]}
+  - {train.workers: 1, train.sync_every: [100, 500, 16_000]}

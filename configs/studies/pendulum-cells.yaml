@@ -2,7 +2,7 @@
 env: {id: Pendulum-v1}
 learner: {gamma: 0.98, alpha: 0.2, epsilon: 0.1, initial_q: 0}
 train: {episodes: 3000, stop: {score: -400}}
-eval: {every: 50, episodes: 20}
+eval: {every: 50, episodes: 10}
 trials: 100
 sweep:
   - name: grid of 10×10×10

@@ -57,17 +57,14 @@ class StudyRun(Actor):
 class Study:
     def __init__(self, folder: RunFolder) -> None:
         self.folder, self.summary = folder, folder.summary()
+        #: A row for each run that has ended. Read now, so that it goes with the summary.
+        self.results = read_table(folder, publishing.RESULTS)
         self._reader = PartReader(folder)
 
     def __repr__(self) -> str:
         return (
             f"<Study {self.folder}: {self.summary['finished']:,} of {self.summary['runs']:,} runs>"
         )
-
-    @cached_property
-    def results(self) -> pa.Table:
-        """A row for each run that has ended."""
-        return read_table(self.folder, publishing.RESULTS)
 
     @cached_property
     def curves(self) -> pa.Table:

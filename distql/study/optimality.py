@@ -4,7 +4,7 @@ Optimal means for the team's reward under the learner's own discount, with no ti
 the problem which a learner is set: it sees no clock, and it bootstraps through a truncation.
 """
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -27,13 +27,16 @@ class Judge:
         self._is_game = len(model.action_counts) > 1
         gamma = max(member.gamma for member in experiment.members)
         self._solution = exact.solve(model, task.team_share, gamma)
-        self._playable = exact.reachable(model, model.legal_joint) if self._solution else []
         if self._solution and self._is_game and not task.shared_reward:
             worse = model.legal_joint & ~self._solution.best
             if not worse[self._playable].any():  # constant-sum, so there is no team to judge
                 self._solution = None
         # Most runs of a small game end at one of a few policies.
         self._verdict = lru_cache(_MOST_STATES_REMEMBERED // model.states)(self._judge)
+
+    @cached_property
+    def _playable(self) -> Ints:
+        return exact.reachable(self._model, self._model.legal_joint)
 
     def verdict(self, policy: Policy) -> dict[str, Any]:
         is_wanted = self._solution or self._is_game

@@ -59,13 +59,11 @@ def read_part(folder: Folder, number: int, with_policies: bool = False) -> list[
     header, arrays = read_archive(folder, _name(_PARTS, number))
     if with_policies:
         arrays |= read_archive(folder, _name(_POLICIES, number))[1]
-    return [
-        Batch(
-            **listed,
-            **{key: arrays.get(f"{key}/{n}", np.zeros(0)) for key in ("curves", "keys", "cells")},
-        )
-        for n, listed in enumerate(header["batches"])
-    ]
+    batches = []
+    for n, fields in enumerate(header["batches"]):
+        fields |= {key: arrays.get(f"{key}/{n}", np.zeros(0)) for key in ("curves", *Rows._fields)}
+        batches.append(Batch(**fields))
+    return batches
 
 
 def stored_batches(folder: Folder, after: int) -> Iterator[tuple[int, Batch]]:

@@ -121,7 +121,7 @@ def _cell(variant: Variant, given: Config) -> Cell:
 
 
 def _by_dotted_key(config: Config) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in config.as_data().items():
         if key in SECTIONS:
             flat |= {f"{key}.{inner}": own for inner, own in value.items()}

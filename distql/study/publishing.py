@@ -39,7 +39,8 @@ class Tallies:
         self._rows: list[dict[int, tuple]] = [{} for _ in plan.cells]  # [variant][trial]
         self._curves = [statistics.MeanCurve(CURVE_BINS) for _ in plan.cells]
         self._examples: dict[int, Entry] = {}
-        self._parts_read = 0
+        self._cross_play: dict[int, dict[str, Any]] = {}
+        self._reader, self._parts_read = PartReader(folder), 0
         self.catch_up()
 
     def catch_up(self) -> None:
@@ -62,15 +63,10 @@ class Tallies:
         return done
 
     def publish(self, status: str) -> None:
-        """Cross-play takes a while, so only a finished study has it."""
         self.catch_up()
         folder, plan = self._folder, self._plan
         by_variant = [self._columns(variant) for variant in range(len(plan.cells))]
         variants = [self._describe(variant, own) for variant, own in enumerate(by_variant)]
-        if status == "finished":
-            reader = PartReader(folder)
-            for variant, described in enumerate(variants):
-                described |= self._cross_play(variant, reader)
         seconds = (value for own in by_variant for value in own["train_seconds"] if value)
         summary = {
             "format_version": FORMAT_VERSION,
@@ -107,36 +103,39 @@ class Tallies:
             "budget": train.budget,
         }
         unknown = dict.fromkeys([*columns.TABLE, "cross_play_matrix"])
-        return about | unknown | statistics.describe(own, train.stop is not None)
+        found = statistics.describe(own, train.stop is not None)
+        return about | unknown | found | self._cross_play.get(variant, {})
 
-    def _cross_play(self, variant: int, reader: PartReader) -> dict[str, Any]:
+    def add_cross_play(self, variant: int) -> None:
         """Of the first few seeds, where that is quick and runs none of the user's code."""
         cell, rows = self._plan.cells[variant], self._rows[variant]
         trials = sorted(trial for trial, row in rows.items() if row[_ERROR] is None)
         if len(cell.agents) < 2 or len(trials) < 2 or cell.follows_seed or cell.why_python:
-            return {}
+            return
         example = self._examples[variant]
         affordable = _MOST_CELLS_IN_CROSS_PLAY // max(math.prod(example["cells"]), 1)
         trials = trials[: min(cross_play.SEEDS, affordable)]
         task = open_task(cell.config.env, cell.config.seed)
         if len(trials) > 1 and (task.model or task.is_own_step):
-            policies = [reader.run(rows[trial][_PART], variant, trial).policy for trial in trials]
+            policies = [self._reader.run(rows[t][_PART], variant, t).policy for t in trials]
             with suppress(UsageError):
                 horizon = example["eval"]["horizon"]
                 matrix = cross_play.cross_play(cell.config, task, policies, horizon)
                 mean = cross_play.with_strangers(matrix)
-                return {"cross_play": mean, "cross_play_matrix": matrix.tolist()}
-        return {}
+                self._cross_play[variant] = {
+                    "cross_play": mean,
+                    "cross_play_matrix": matrix.tolist(),
+                }
 
     def _results(self, by_variant: list[dict[str, list]]) -> pa.Table:
         plan, counts = self._plan, [len(rows) for rows in self._rows]
         variant = np.repeat(np.arange(len(counts)), counts)
         trial = np.array([trial for rows in self._rows for trial in sorted(rows)], np.int64)
-        labels = {"variant": [cell.name for cell in plan.cells]}
+        labels: dict[str, list[Any]] = {"variant": [cell.name for cell in plan.cells]}
         for axis in plan.cells[0].labels:
-            labels[axis] = [cell.labels[axis] for cell in plan.cells]  # type: ignore[misc]
+            labels[axis] = [cell.labels[axis] for cell in plan.cells]
         for key in plan.differing:
-            labels.setdefault(key, [label_of(own.get(key)) for own in plan.settings])  # type: ignore[misc]
+            labels.setdefault(key, [label_of(own.get(key)) for own in plan.settings])
         table = {"run": pa.array(variant * plan.trials + trial)}
         table |= {key: _of_one_type(values).take(variant) for key, values in labels.items()}
         for key, kind in columns.RESULTS.items():

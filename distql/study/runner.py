@@ -4,7 +4,7 @@ import faulthandler
 import sys
 import time
 import traceback
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -55,7 +55,8 @@ class Runner:
         """The runs, failed or not, and the seconds that they took."""
         started = time.perf_counter()
         shared: Entry = {}
-        own, tables = [], []
+        own: list[Entry] = []
+        tables: list[Rows] = []
         sums = np.zeros((len(job.trials), CURVE_BINS, len(_CURVE_COLUMNS)))
         for place, trial in enumerate(job.trials):
             try:
@@ -116,7 +117,9 @@ def failed(job: Job, error: str) -> Batch:
     return _batch(job, {}, [{"error": error}] * len(job.trials), sums, [])
 
 
-def _batch(job: Job, shared: Entry, own: list[Entry], sums: Any, tables: list[Rows]) -> Batch:
+def _batch(
+    job: Job, shared: Entry, own: list[Entry], sums: np.ndarray, tables: list[Rows]
+) -> Batch:
     with np.errstate(invalid="ignore", divide="ignore"):
         curves = (sums[..., :-1] / sums[..., -1:]).transpose(0, 2, 1).astype(np.float32, order="C")
     keys = np.concatenate([np.zeros(0, np.int64), *(rows.keys for rows in tables)], axis=None)

@@ -15,7 +15,7 @@ from distql.study.plan import Plan, prepare, validated
 from distql.study.publishing import Tallies
 from distql.training.hosts import Host, LocalHost
 from distql.training.launch import Launch
-from distql.training.runs import differences as differences
+from distql.training.runs import differences
 
 #: What `resume` may change besides `trials`: the settings that no result depends on.
 _CHANGEABLE = ("train.step_timeout", "train.retries", "train.cpus_per_worker")
@@ -83,6 +83,8 @@ class _Conductor:
             self._watcher.tell(f"Calling the environment's own step, because {reason}.")
         try:
             self._work(host)
+            self._writer.flush()
+            self._play_across(host)
         except KeyboardInterrupt as interrupt:
             self._publish("interrupted")
             number = getattr(interrupt, "signal_number", signal.SIGINT)
@@ -107,6 +109,12 @@ class _Conductor:
                     dispatcher.work_on(on_ray)
                 finally:
                     self._writer.flush()  # before Ray's shutdown, which takes its time
+
+    def _play_across(self, host: Host) -> None:
+        self._tallies.catch_up()
+        for variant in range(len(self._plan.cells)):
+            host.signals.raise_if_received()
+            self._tallies.add_cross_play(variant)
 
     def _deliver(self, batch: Batch) -> None:
         self._writer.add(batch)

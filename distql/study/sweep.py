@@ -129,7 +129,7 @@ def _group(settings: Any, origin: str) -> list[Change]:
 
 
 def _listed(entries: list[dict[str, Any]]) -> list[_Level]:
-    levels = []
+    levels: list[_Level] = []
     for number, entry in enumerate(entries):
         settings = dict(entry)
         name = settings.pop("name", None)

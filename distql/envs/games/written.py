@@ -108,7 +108,11 @@ def _open(settings: EnvSettings, written: dict[str, Any], document: Document | N
         has_masks=bool((model.legal != model.legal[0]).any()),
         common_view=True,
     )
-    defaults: dict[str, Any] = {} if game.gamma is None else {"learner": {"gamma": game.gamma}}
+    time_limit = _default_time_limit(model)
+    learner = {} if game.gamma is None else {"gamma": game.gamma}
+    if time_limit is None:  # with no loops to keep states hot, long leniency is safe
+        learner |= {"theta": 1e5, "cooling": 0.999}
+    defaults: dict[str, Any] = {"learner": learner}
     if model.states * model.joint_actions <= _PAIRS_OF_A_SMALL_GAME:
         defaults["train"] = {"steps": _STEPS_FOR_A_SMALL_GAME}
     task = own_game(
@@ -116,7 +120,7 @@ def _open(settings: EnvSettings, written: dict[str, Any], document: Document | N
         interface,
         model.environment,
         partial(_draw, states),
-        time_limit=_default_time_limit(model),
+        time_limit=time_limit,
         rewards_are_equal=bool((model.reward == model.reward[:, :1]).all()),
     )
     return replace(task, model=model, defaults=defaults)

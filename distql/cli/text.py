@@ -5,8 +5,6 @@ from collections.abc import Sequence
 
 import click
 
-from distql.formatting import compact, counted, duration, number  # noqa: F401
-
 Fields = Sequence[tuple[str, str]]
 
 

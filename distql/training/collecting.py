@@ -17,6 +17,7 @@ from distql.storage.folder import Folder
 from distql.storage.trajectories import shards as shard_files
 from distql.training.evaluation import split
 from distql.training.hosts import Host
+from distql.training.ledger import Ledger
 from distql.training.player import Player
 from distql.training.recording import Parcel, Shard, ShardTape, Subject
 from distql.training.results import library_versions
@@ -87,7 +88,7 @@ class Harvest:
 
     def __init__(self, plan: Plan, host: Host, folder: Folder, watcher: Watcher) -> None:
         self._plan, self._host, self._folder, self._watcher = plan, host, folder, watcher
-        self._meter = Meter(watcher, plan.unit, plan.subject.workers)
+        self._meter = Meter(watcher, plan.unit, Ledger.start(plan.subject.workers))
         self._shards: list[Shard] = []
         self._seconds = 0.0
 

@@ -61,14 +61,14 @@ class Totals(NamedTuple):
 
 
 def trial_player(task: Task, policy: Policy, trial: Trial) -> Player:
-    """The final score comes from the environment's own step; the others may use a compiled one."""
+    """Final scores come from the environment's own step; those along the way need not."""
     trust(policy.encoder)  # playing runs the config's code in any case
     env_seed, team_seed = derive_seeds(trial.seed, trial.purpose, trial.share)
     at_random = trial.purpose == Purpose.BASELINE
     exploration = policy.epsilon_greedy(float(at_random), random_ties=False)
     return Player(
         task,
-        compiled=task.is_own_step or trial.purpose != Purpose.EVALUATE,
+        compiled=task.is_own_step or trial.purpose == Purpose.MONITOR,
         central=policy.central,
         env_seed=env_seed,
         make_team=lambda frame: policy.team(frame, team_seed, exploration),

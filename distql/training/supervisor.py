@@ -5,7 +5,6 @@ from contextlib import suppress
 from typing import Any, NamedTuple, NoReturn
 
 from distql.arrays import Floats
-from distql.compiled.random import Purpose
 from distql.errors import DistqlError, EnvironmentFailure, Interrupted, ProcessLost
 from distql.learning import tally
 from distql.learning.policy import Policy
@@ -40,11 +39,9 @@ class Outcome(NamedTuple):
 
 def compile_ahead(experiment: Experiment) -> None:
     """Fill the cache once, rather than in every actor at the same time. No environment is made."""
-    config = experiment.config
     Worker(experiment, 0, None).close()
     ParameterServer(experiment).ready()
-    for purpose in (Purpose.EVALUATE, *[Purpose.BASELINE] * (experiment.task.model is None)):
-        trial_player(experiment.task, experiment.policy(), Trial(1, 1, config.seed, purpose))
+    trial_player(experiment.task, experiment.policy(), Trial(1, 1, experiment.config.seed))
 
 
 def train_in_memory(experiment: Experiment, host: Host | None = None) -> Outcome:

@@ -17,6 +17,7 @@ GAMES = {
     "climbing": {"id": "climbing"},
     "partly stochastic": {"id": "climbing-partly-stochastic"},
     "penalty -100": {"id": "penalty", "kwargs": {"k": -100}},
+    "penalty 0": {"id": "penalty", "kwargs": {"k": 0}},
 }
 
 
@@ -32,7 +33,7 @@ def by_workers(env, learner, seeds):
     return " / ".join(f"{share:.0f}" for share in shares)
 
 
-def measure(seeds=10):
+def measure(seeds=8):
     for algorithm in ALGORITHMS:
         for name, env in GAMES.items():
             yield Figure(

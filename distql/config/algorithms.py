@@ -50,7 +50,7 @@ BUILT_IN = {
     "recursive_fmq": Algorithm(
         "Recursive FMQ: trusts an action's best result as often as it recurs",
         keys=("alpha", "alpha_f", "alpha_g"),
-        defaults={"alpha": 0.1, "epsilon": 0.1},
+        defaults={"alpha": 0.1, "epsilon": 0.05},
         explorations=("epsilon_greedy",),
         tiles=False,
     ),

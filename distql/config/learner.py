@@ -16,7 +16,7 @@ from distql.errors import ConfigError, suggestion
 ALGORITHMS = {name: algorithm.description for name, algorithm in BUILT_IN.items()}
 
 _COMMON_KEYS = ("algorithm", "exploration", "gamma", "initial_q", "reward")
-#: A user's exploration policy gets these only if they are given.
+#: A user's exploration policy gets these only if they are given beside it.
 OFFERED_SCHEDULES = ("epsilon", "temperature")
 #: Keys that default to a multiple of another.
 _MULTIPLES = {"beta": ("alpha", 0.1), "delta_lose": ("delta_win", 2.0)}
@@ -161,6 +161,8 @@ class AgentSettings(Settings):
         for options, owner in _OPTIONS_OF.items():
             if own[owner] != getattr(team, owner):
                 offered.pop(options, None)
+        if own["exploration"] not in (*EXPLORATIONS, team.exploration):
+            offered = {key: value for key, value in offered.items() if key not in OFFERED_SCHEDULES}
         usable = {key: offered[key] for key in agent._keys_in_use() if key in offered}
         return agent.model_copy(update=usable | own)
 

@@ -105,7 +105,7 @@ class ScheduleSettings(Settings):
         """The same shape with its values multiplied, but starting no higher than `most`."""
         factor = min(factor, most / self.highest) if self.highest else factor
 
-        def times(value: float | None) -> float | None:
+        def times(value: Any) -> Any:
             return value and float(f"{value * factor:.12g}")  # so that 0.1 × 0.1 reads 0.01
 
         points = self.points and [(t, times(value)) for t, value in self.points]

@@ -34,6 +34,10 @@ class Merged(Unmerged):
     def merge(self, plane, old, values, weights):
         return values.min()
 
+class Uniform(distql.Exploration):
+    def weigh(self, team, agent, state, probs):
+        probs[agent] = 1 / 3
+
 class Leaning(distql.Exploration):
     epsilon: distql.Schedule
     towards: int = 0
@@ -65,6 +69,12 @@ def test_an_exploration_policy_gets_its_schedule_and_options():
     assert bench.probs(0).tolist() == [0.25, 0.25, 0.5]
     with pytest.raises(UsageError, match="does not load"):
         build_exploration(bench.experiment.members, frozen=True)
+
+
+def test_one_agents_policy_is_not_handed_the_teams_epsilon():
+    bench = Bench(epsilon=0, agents={"agent_1": {"exploration": "own.py:Uniform"}})
+    bench.cells(0)[0] = bench.cells(0, agent=1)[0] = 1
+    assert (bench.probs(0)[0], bench.probs(0, agent=1)[0]) == (1, 1 / 3)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from distql.report.evidence import Columns, Evidence, columns_of
 from distql.run import Run
 from distql.study import columns, statistics
 from distql.study.loaded import Study
+from distql.study.sweep import label_text
 from distql.study.tables import text_table
 
 #: As in a study's summary.
@@ -101,9 +103,8 @@ class Comparison:
 
 
 def _flattened(data: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    """Sections are opened, but a schedule or an encoder counts as one setting."""
     for key, value in data.items():
-        if isinstance(value, dict) and prefix + key in ("env", "env.kwargs", "learner", "train"):
+        if isinstance(value, dict):
             yield from _flattened(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value
@@ -127,15 +128,18 @@ def _variant(group: list[Evidence]) -> Variant:
 
 
 def _label(variants: list[Variant], settings: list[dict[str, Any]]) -> list[str]:
-    """By their folders, and by the settings that differ if they are few. Returns the axes."""
-    keys = dict.fromkeys(key for own in settings for key in own)
-    differing = [
-        key for key in keys if any(own.get(key) != settings[0].get(key) for own in settings)
-    ]
-    axes = ["folder", *differing[:3]]
-    for variant, own in zip(variants, settings, strict=True):
-        variant["labels"] = {key: own.get(key, "-") for key in axes} | {"folder": variant["name"]}
-    return axes
+    """By their folders, and by a few of the settings that differ. Returns the axes."""
+    texts = {
+        key: [label_text(own.get(key, "-")) for own in settings]
+        for key in dict.fromkeys(chain.from_iterable(settings))
+    }
+    differing = [k for k, own in texts.items() if len(set(own)) > 1 and max(map(len, own)) <= 24]
+    # A schedule's length follows from the budget, and the evaluation changes nothing learned.
+    differing.sort(key=lambda key: (key.startswith("eval."), key.count(".")))
+    for place, variant in enumerate(variants):
+        shown = {key: texts[key][place] for key in differing[:3]}
+        variant["labels"] = {"folder": variant["name"]} | shown
+    return list(variants[0]["labels"])
 
 
 def _mean_curve(group: list[Evidence]) -> Columns:

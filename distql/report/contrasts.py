@@ -17,10 +17,12 @@ from distql.report.style import INK, Plot, plain
 
 _MOST_SCORES, _MOST_MATRICES, _MOST_PANELS = 24, 4, 6
 _MOST_TICKS, _MOST_NUMBERS = 20, 10
+_WORKERS = "train.workers"
 
 
 def plots(comparison: Comparison) -> Iterator[Plot]:
     scored = [variant for variant in comparison.variants if variant["mean"] is not None]
+    yield from _steps_against_workers(comparison)
     yield from _curves(comparison)
     if comparison.is_study and len(comparison.axes) == 2 and scored:
         yield from _heat_maps(comparison.axes, scored)
@@ -69,6 +71,39 @@ def _curves(comparison: Comparison) -> Iterator[Plot]:
         if place + 1 == _MOST_PANELS < len(panels):
             caption += f" Only {_MOST_PANELS} of the {len(panels):,} tasks have their curves drawn."
         yield Plot("curves" + f"-{place}" * (len(panels) > 1), caption, figure)
+
+
+def _steps_against_workers(comparison: Comparison) -> Iterator[Plot]:
+    """For a study that sweeps the number of workers, and stops its runs early."""
+    lines: dict[str, dict[int, float]] = {}
+    for variant in comparison.variants:
+        others = dict(variant["labels"])
+        workers = str(others.pop(_WORKERS, ""))
+        if workers.isdecimal() and variant["median_steps"]:
+            line = lines.setdefault(", ".join(map(str, others.values())) or "measured", {})
+            line[int(workers)] = variant["median_steps"] / int(workers)
+    shown = [(name, own) for name, own in lines.items() if len(own) > 1][: style.MOST_LINES]
+    if not shown:
+        return
+    figure, axes = style.new_axes(style.WIDE)
+    for place, (name, own) in enumerate(shown):
+        counts, steps = np.transpose(sorted(own.items()))
+        axes.loglog(counts, steps, marker="o", ms=4, label=plain(name), **style.line_style(place))
+    for place, (_, own) in enumerate(shown):
+        ends = np.array([min(own), max(own)])
+        ideal = own[min(own)] * min(own) / ends
+        name = "" if place else "ideal: 1/workers"
+        axes.plot(ends, ideal, ":", color=style.MUTED, linewidth=0.8, zorder=1, label=name)
+    ticks = sorted({count for _, own in shown for count in own})
+    axes.set_xticks(ticks[:: -(-len(ticks) // _MOST_TICKS)])
+    axes.set_xticks([], minor=True)
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    style.log_count_ticks(axes.yaxis)
+    style.label(axes, "Steps to the target", "workers", "median steps per worker")
+    style.legend(axes, beside=True)
+    caption = "Both scales are logarithmic. A point is missing where most runs never got there."
+    some = f" These are {len(shown)} of {len(lines):,} settings." * (len(lines) > len(shown))
+    yield Plot("steps-against-workers", caption + some, figure)
 
 
 def _scores(variants: list[Variant]) -> Plot:

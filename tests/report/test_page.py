@@ -117,6 +117,16 @@ def test_a_two_way_sweep_has_a_heat_map_of_its_table():
     assert "is a study, and this needs a single run" in cli("replay", "study").stderr
 
 
+def test_a_sweep_of_workers_shows_the_steps_that_each_took():
+    train = {"steps": 50_000, "sync_every": 50, "stop": {"score": "solved"}}
+    config = {"env": {"id": "gridworld"}, "train": train, "eval": {"episodes": 0, "every": 200}}
+    study = distql.train(config | {"sweep": {"train.workers": [4, 1]}}, "study", ray=False)
+    measured, ideal = distql.figures(study)["steps-against-workers"].axes[0].lines
+    four, one = study.results["steps"].to_pylist()
+    assert measured.get_xydata().tolist() == [[1, one], [4, four / 4]]
+    assert ideal.get_xydata().tolist() == [[1, one], [4, one / 4]]
+
+
 def test_runs_that_differ_only_in_their_seeds_are_pooled(trained):
     runs = [
         trained("gridworld", {"train.steps": 5000, "learner.gamma": gamma, "seed": seed})

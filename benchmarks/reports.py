@@ -82,7 +82,7 @@ def page_of(config, folder):
 
 
 def diagnostics_cost(steps):
-    """A run with its curves, snapshots and checkpoints, against one that keeps none of them."""
+    """A run that keeps its curves, against one that does not. Saving files is not counted."""
     config = LAKE | {"train": {"steps": steps}, "eval": {"episodes": 0}}
 
     def with_all():

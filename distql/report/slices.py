@@ -127,8 +127,8 @@ class Slice:
         """Returns the axis along which the values are read off."""
         names = [plain(self._name(dimension)) for dimension in self.along]
         for dimension, axis in zip(self.along, (axes.xaxis, axes.yaxis), strict=False):
-            if self._observed[dimension].whole:
-                axis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
+            whole = self._observed[dimension].whole
+            axis.set_major_locator(MaxNLocator(7, integer=whole, steps=[1, 2, 5, 10]))
         if len(self.along) == 1:
             size = 4 if len(values) <= 100 else 2
             axes.plot(self._ticks[0], values, "o", color=style.BLUE, ms=size, mew=0)

@@ -27,6 +27,7 @@ class Cell:
     config: Config
     agents: tuple[str, ...]
     why_python: str  # empty if the environment is compiled
+    is_self_contained: bool  # not even its evaluation calls Python
     follows_seed: bool  # the task is drawn from it, so each run resolves it anew
 
 
@@ -117,7 +118,9 @@ def _cell(variant: Variant, given: Config) -> Cell:
         config = config.model_copy(update={"env": given.env, "encoder": given.encoder})
     why_python = "" if experiment.trained_on.compiled else experiment.trained_on.why_python
     agents = task.interface.agents
-    return Cell(variant.name, variant.labels, config, agents, why_python, task.drawn_from_seed)
+    alone = not why_python and (task.is_own_step or not config.eval.episodes)
+    traits = why_python, alone, task.drawn_from_seed
+    return Cell(variant.name, variant.labels, config, agents, *traits)
 
 
 def _by_dotted_key(config: Config) -> dict[str, Any]:

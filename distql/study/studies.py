@@ -9,7 +9,9 @@ from distql.config.yaml_files import to_yaml
 from distql.errors import ConfigError, DistqlError, Interrupted, UsageError
 from distql.storage import run_folder
 from distql.storage.run_folder import RunFolder
-from distql.study.dispatch import Backlog, Dispatcher
+from distql.study.backlog import Backlog
+from distql.study.dispatch import work_on
+from distql.study.in_process import InProcess
 from distql.study.parts import Batch, PartWriter
 from distql.study.plan import Plan, prepare, validated
 from distql.study.publishing import Tallies
@@ -96,19 +98,22 @@ class _Conductor:
         self._publish("finished")
 
     def _work(self, host: Host) -> None:
-        dispatcher = Dispatcher(self._plan, self._backlog, self._deliver, self._tick)
         self._watcher.begin(self._plan.runs, "runs")
         if not isinstance(host, LocalHost):
-            dispatcher.work_on(host)
+            self._work_on_ray(host)
             return
-        dispatcher.work_here(host, may_give_way=self._launch.use_ray)
+        here = InProcess(self._plan, self._backlog, host, self._deliver)
+        here.work(may_give_way=self._launch.use_ray)
         if self._backlog.runs:
             self._writer.flush()
             with self._launch.host(parallel=True) as on_ray:
-                try:
-                    dispatcher.work_on(on_ray)
-                finally:
-                    self._writer.flush()  # before Ray's shutdown, which takes its time
+                self._work_on_ray(on_ray)
+
+    def _work_on_ray(self, host: Host) -> None:
+        try:
+            work_on(host, self._plan, self._backlog, self._deliver, self._tick)
+        finally:
+            self._writer.flush()  # before Ray's shutdown, which takes its time
 
     def _play_across(self, host: Host) -> None:
         self._tallies.catch_up()
@@ -125,6 +130,7 @@ class _Conductor:
                 self._has_failed, run = True, batch.variant * self._plan.trials + trial
                 cause = own["error"].splitlines()[-1]
                 self._watcher.note(f"run {run} failed, and the study goes on: {cause}")
+        self._tick()
 
     def _tick(self) -> None:
         self._writer.flush_if_due()

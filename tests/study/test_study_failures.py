@@ -1,14 +1,15 @@
 import os
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
 import pytest
-from support import COMMAND, cli, cli_process
+from support import cli, cli_process
 
 import distql
-from distql.study import dispatch
+from distql.study import in_process
 
 FICKLE = '''
 import os, time, gymnasium
@@ -36,7 +37,13 @@ class Fickle(gymnasium.Env):
             ]()
         return 1, float(action) + self.np_random.random(), True, False, {}
 '''
-LONG = "env: {id: climbing}\ntrain: {steps: 200_000}\neval: {episodes: 0}\ntrials: 600\n"
+SAVING_OFTEN = [
+    sys.executable,
+    "-c",
+    "from distql import cli; from distql.study import parts\n"
+    "parts._SECONDS_BETWEEN_PARTS = 0; cli.main()",
+]
+LONG = "env: {id: climbing}\ntrain: {steps: 300_000}\neval: {episodes: 0}\ntrials: 400\n"
 
 
 def write_study(troubles, trials):
@@ -79,11 +86,11 @@ def test_on_ray_a_run_that_dies_or_hangs_fails_alone():
 
 
 def test_a_study_moves_to_ray_when_that_pays_and_gives_the_same_results(monkeypatch):
-    Path("s.yaml").write_text(LONG.replace("600", "6"))
+    Path("s.yaml").write_text(LONG.replace("400", "6"))
     distql.train("s.yaml", "here", ray=False)
-    monkeypatch.setattr(dispatch, "available_cpus", lambda: 2)
-    monkeypatch.setattr(dispatch, "_SECONDS_TO_MEASURE", 0)
-    monkeypatch.setattr(dispatch, "_RAY_START_SECONDS", 0)
+    monkeypatch.setattr(in_process, "available_cpus", lambda: 2)
+    monkeypatch.setattr(in_process, "_SECONDS_TO_MEASURE", 0)
+    monkeypatch.setattr(in_process, "_RAY_START_SECONDS", -1000)
     result = cli("run", "s.yaml", "--out", "there")
     assert "Starting Ray" in result.stderr
     for run in range(6):
@@ -95,7 +102,9 @@ def test_a_study_moves_to_ray_when_that_pays_and_gives_the_same_results(monkeypa
 def test_a_stopped_study_keeps_its_runs_and_redoes_only_the_rest(stop):
     Path("s.yaml").write_text(LONG)
     arguments = ["run", "s.yaml", "--out", "out", "--no-ray", "--resume"]
-    with subprocess.Popen([*COMMAND, *arguments], stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        [*SAVING_OFTEN, *arguments], stderr=subprocess.PIPE, text=True
+    ) as process:
         while not Path("out/parts/1.npz").exists():
             assert process.poll() is None
             time.sleep(0.02)
@@ -105,8 +114,8 @@ def test_a_stopped_study_keeps_its_runs_and_redoes_only_the_rest(stop):
     if stop != signal.SIGKILL:
         assert process.returncode == 128 + stop and "distql resume out" in said
         stopped = distql.load("out").summary
-        assert stopped["status"] == "interrupted" and 0 < stopped["finished"] < 600
+        assert stopped["status"] == "interrupted" and 0 < stopped["finished"] < 400
     if stop != signal.SIGINT:
         assert cli(*arguments).exit_code == 0
-        assert column("out", "run") == list(range(600)) and column("out", "part")[0] == 1
-        assert distql.load("out").curves["runs"].to_pylist() == [600] * 100
+        assert column("out", "run") == list(range(400)) and column("out", "part")[0] == 1
+        assert distql.load("out").curves["runs"].to_pylist() == [400] * 100

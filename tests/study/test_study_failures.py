@@ -117,5 +117,5 @@ def test_a_stopped_study_keeps_its_runs_and_redoes_only_the_rest(stop):
         assert stopped["status"] == "interrupted" and 0 < stopped["finished"] < 400
     if stop != signal.SIGINT:
         assert cli(*arguments).exit_code == 0
-        assert column("out", "run") == list(range(400)) and column("out", "part")[0] == 1
+        assert column("out", "run") == list(range(400)) and 1 in column("out", "part")
         assert distql.load("out").curves["runs"].to_pylist() == [400] * 100

@@ -3,13 +3,13 @@ env:
   id: Pendulum-v1
   action_levels: 5
 encoder:
-  bins: [14, 14, 24]
+  bins: [12, 12, 20]
   tilings: 8
 learner:
-  gamma: 0.97
-  alpha: {schedule: linear, start: 0.5, end: 0.02, over: 27_000_000}
-  epsilon: {schedule: linear, start: 0.2, end: 0.05, over: 27_000_000}
+  gamma: 0.98
+  alpha: {schedule: linear, start: 1.0, end: 0.02, over: 14_000_000}
+  epsilon: {schedule: linear, start: 0.05, end: 0.0, over: 14_000_000}
 train:
-  steps: 30_000_000
+  steps: 15_000_000
 eval:
   episodes: 1000

@@ -52,7 +52,12 @@ def lay_out(learners: Sequence[Sequence[Axis]]) -> tuple[Ints, Records, Floats]:
     width = max(1, *map(len, learners))
     padded = [axis for own in learners for axis in [*own, *[Axis(OTHER, 1)] * (width - len(own))]]
     numbers = dict.fromkeys(["low", "scale", "lead", "top"], np.float64)
-    indices = dict.fromkeys(["kind", "column", "first_edge", "last_edge"], np.uint32)
+    indices = {
+        "kind": np.uint32,
+        "column": np.uint32,
+        "first_edge": np.int64,
+        "last_edge": np.int64,
+    }
     axes, edges = records(len(padded), **numbers, **indices), list[float]()
     for at, axis in enumerate(padded):
         span = len(edges), len(edges) + max(len(axis.edges) - 1, 0)
@@ -83,7 +88,7 @@ class Bins(Encoder):
         if axis.kind == KEPT:
             is_whole = abs(value) <= LARGEST and value == int(value)
             return int(value) - int(axis.low) if is_whole else INVALID
-        return self.between_edges(value, np.int64(axis.first_edge), np.int64(axis.last_edge), shift)
+        return self.between_edges(value, axis.first_edge, axis.last_edge, shift)
 
     def between_edges(self, value: float, first: int, last: int, shift: float) -> int:
         if value >= self.edges[last]:

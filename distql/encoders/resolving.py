@@ -72,7 +72,7 @@ def _own_cut_applies(settings: EncoderSection, task: Task) -> bool:
 
 def _with_rules(settings: EncoderSection, rules: dict[str, Any]) -> EncoderSection:
     """Each rule is a word, or values to set in the dimension's present rule."""
-    merged = dict(settings.dimensions or {})
+    merged: dict[str, Any] = dict(settings.dimensions or {})
     for name, rule in rules.items():
         present = merged.get(name)
         kept = present.model_dump(exclude_none=True) if isinstance(present, CutSettings) else {}

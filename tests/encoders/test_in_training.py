@@ -1,16 +1,19 @@
 """Encoders and shaping inside the compiled loop."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import gymnasium
 import numpy as np
 import pytest
+from scipy.cluster.vq import vq
 from support import assert_same_tables, cli_process, experiment, learn, stop_after_rounds
 
 import distql
 from distql.errors import ConfigError, Interrupted
 from distql.learning.planes import Q
 from distql.learning.potentials import build_shaping
+from distql.learning.store import Rows
 
 
 def test_cartpole_learns_from_its_id_alone():
@@ -104,3 +107,13 @@ def test_a_potential_that_raises_stops_the_run():
 def test_goal_distance_needs_a_grid():
     with pytest.raises(ConfigError, match="needs a grid"):
         experiment("inventory", shaping="goal_distance")
+
+
+def test_clusters_compile_to_what_scipy_assigns():
+    made = experiment("CartPole-v1", encoder={"clusters": 30, "fit_steps": 500})
+    centres, scales = np.array(made.config.encoder.centres), made.config.encoder.scales
+    cells = np.broadcast_to(np.arange(30.0)[:, None, None], (30, 2, 2)).copy()
+    policy = replace(made.policy(), rows=Rows(np.arange(30)[:, None], cells))
+    points = np.random.default_rng(0).normal(0, scales, (200, 4))
+    nearest, _ = vq(points / scales, centres / scales)
+    assert policy.look_up(0, points)[:, Q, 0].tolist() == nearest.tolist()

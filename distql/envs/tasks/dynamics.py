@@ -91,7 +91,7 @@ def load_part(
 ) -> Kind:
     """An instance of a user's subclass of `base`, whose fields after `first` are `kwargs`."""
     cls: Any = references.load(reference, f"{section}.id")
-    if not (isinstance(cls, type) and issubclass(cls, base)):
+    if base not in getattr(cls, "__mro__", ()):
         raise ConfigError(f"{section}.id", f"expected a subclass of distql.{base.__name__}")
     check_arguments(partial(cls, *first), kwargs, f"{section}.kwargs")
     fields = {name: np.array(v) if isinstance(v, list) else v for name, v in kwargs.items()}

@@ -57,7 +57,7 @@ BUILT_IN = {
     "lenient": Algorithm(
         "LMRL2: ignores bad news until an action has cooled",
         keys=("alpha", "theta", "max_temperature", "cooling", "diffusion"),
-        defaults={"alpha": 0.05},
+        defaults={"alpha": 0.04},
         explorations=("lenient", *_GENERAL),
         offline=False,
         tiles=False,

@@ -65,11 +65,11 @@ class AgentSettings(Settings):
     """`recursive_fmq`: the step size with which that frequency passes back to earlier states."""
     theta: Positive = 1.0
     """`lenient`: bad news counts with probability 1 - exp(-1/(θ·T)). A written game without loops
-    suggests 100,000."""
+    suggests 1,000,000."""
     max_temperature: Positive = 50.0
     """`lenient`: where each action's temperature T starts."""
     cooling: Rate = 0.995
-    """`lenient`: what T is multiplied by at each visit. Such a game suggests 0.999."""
+    """`lenient`: what T is multiplied by at each visit."""
     diffusion: Share = 0.1
     """`lenient`: the share of T that comes from the next state."""
     moderation: Positive = 1.0

@@ -122,7 +122,7 @@ def test_the_defaults_learn_where_actions_are_masked(algorithm):
     ],
 )
 def test_32_workers_coordinate(algorithm, game, sync_every):
-    train = {"workers": 32, "sync_every": sync_every, "steps": 24_000}
+    train = {"workers": 32, "sync_every": sync_every, "steps": 16_000}
     team = experiment(game, learner={"algorithm": algorithm}, train=train, eval={"episodes": 0})
     scores = [train_in_memory(team.with_seed(seed)).summary["eval"] for seed in range(5)]
     assert [score["exact_return"] for score in scores] == [scores[0]["optimum"]] * 5

@@ -1,4 +1,4 @@
-# LunarLander with tile coding and SARSA(λ). Needs the box2d extra, and a few minutes.
+# LunarLander with tile coding and SARSA(λ). Needs the box2d extra.
 env:
   id: LunarLander-v3
 encoder:
@@ -14,11 +14,12 @@ encoder:
   7: keep
 learner:
   algorithm: sarsa_lambda
-  lambda: 0.9
+  lambda: 0.95
   gamma: 0.995
-  alpha: {schedule: linear, start: 0.2, end: 0.02, over: 3_600_000}
-  epsilon: {schedule: linear, start: 0.03, end: 0.0, over: 3_600_000}
+  initial_q: 40  # mild optimism, without which it settles for a slow descent
+  alpha: {schedule: linear, start: 0.1, end: 0.005, over: 2_300_000}
+  epsilon: {schedule: linear, start: 0.02, end: 0.0, over: 2_000_000}
 train:
-  steps: 4_000_000
+  steps: 2_500_000
 eval:
   episodes: 1000

@@ -16,7 +16,7 @@ learner:
   algorithm: sarsa_lambda
   lambda: 0.95
   gamma: 0.995
-  initial_q: 40  # mild optimism, without which it settles for a slow descent
+  initial_q: 40  # mild optimism
   alpha: {schedule: linear, start: 0.1, end: 0.005, over: 2_300_000}
   epsilon: {schedule: linear, start: 0.02, end: 0.0, over: 2_000_000}
 train:

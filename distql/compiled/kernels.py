@@ -12,7 +12,6 @@ import sys
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import cache
 from pathlib import Path
 from types import FunctionType, ModuleType
 from typing import Any, Generic, ParamSpec, TypeVar
@@ -20,10 +19,11 @@ from typing import Any, Generic, ParamSpec, TypeVar
 import numba
 import numpy as np
 from numba.core import caching
+from numba.core.runtime import rtsys
 from numba.misc.appdirs import user_cache_dir
 
 from distql.compiled.fixed import Fixed
-from distql.compiled.parts import BUILT_IN_OPTIONS, Part, is_built_in, walk
+from distql.compiled.parts import BUILT_IN_OPTIONS, Part, is_built_in, source_of, walk
 from distql.errors import UsageError
 
 Arguments = ParamSpec("Arguments")
@@ -68,7 +68,9 @@ class _Cache(caching.FunctionCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         with suppress(Exception):  # a damaged or unreadable entry is compiled again
-            if found := super().load_overload(signature, context):
+            rtsys.initialize(context)
+            # The public method first imports all of Numba's compiler, which a hit does not need.
+            if found := self._load_overload(signature, context):
                 return found
         _listener.get()()
         return None
@@ -86,20 +88,12 @@ def _is_compiled(value: object) -> bool:
     )
 
 
-@cache
-def _source(module: ModuleType) -> str:
-    try:
-        return inspect.getsource(module)
-    except (OSError, TypeError):
-        return os.urandom(16).hex()  # a notebook has no file to compare, so never match
-
-
 def _sources(roots: set[str]) -> list[str]:
     """The text of these modules, and of those whose compiled code they import."""
     found: dict[str, str] = {}
     while roots:
         module = sys.modules[name := roots.pop()]
-        found[name] = _source(module)
+        found[name] = source_of(name)
         values = list(vars(module).values())
         imported = {value.__module__ for value in values if _is_compiled(value)}
         imported |= {
@@ -140,6 +134,7 @@ class kernel(Generic[Arguments, Result]):
 
     def __init__(self, function: Callable[Arguments, Result]) -> None:
         self.python = function
+        source_of(function.__module__)
         self._compiled: dict[Hashable, Callable[Arguments, Result]] = {}
 
     def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:

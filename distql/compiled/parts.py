@@ -6,8 +6,12 @@ removes the branches that test it. The same methods run as plain Python, which t
 """
 
 import inspect
+import os
+import sys
 from collections import namedtuple
 from collections.abc import Callable, Iterator
+from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, dataclass_transform
 
 from numba import types
@@ -31,8 +35,18 @@ def is_built_in(code: Callable[..., Any]) -> bool:
     return code.__module__.partition(".")[0] == "distql"
 
 
+@cache
+def source_of(module: str) -> str:
+    """As it was when first asked for, which is at import: later edits are not what runs."""
+    try:
+        return Path(inspect.getfile(sys.modules[module])).read_text(encoding="latin-1")
+    except (KeyError, OSError, TypeError):
+        return os.urandom(16).hex()  # a notebook has no file to compare, so never match
+
+
 def jitable(function: Function) -> Function:
     """Let compiled code call this function."""
+    source_of(function.__module__)
     options = _INLINED | (BUILT_IN_OPTIONS if is_built_in(function) else _USER_OPTIONS)
     overload(function, jit_options=options, strict=False)(lambda *args, **kwargs: function)
     function.jitable = True  # type: ignore[attr-defined]
@@ -104,6 +118,7 @@ class Part(metaclass=_PartType):
 
     if TYPE_CHECKING:
         _fields: ClassVar[tuple[str, ...]]
+        _field_defaults: ClassVar[dict[str, Any]]
 
         def _replace(self, **changes: Any) -> Self: ...
 

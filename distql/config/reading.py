@@ -155,6 +155,8 @@ def _explain(
     if isinstance(value, dict) or "did you mean" in problem:
         return problem
     problem += f", got {value!r:.60}"
+    if isinstance(value, str) and "\xa0" in value:
+        return f"{problem}; replace its no-break space with a plain one"
     if isinstance(value, str) and re.fullmatch(r"[-+]?\d+([, ]\d+)+", value):
         return f"{problem}; write numbers as 0.5 or 1_000_000"
     choices = [o["ctx"]["expected"] for o in alternatives if o["type"] == "literal_error"]

@@ -65,10 +65,10 @@ class Driver:
         return self.ledger.spent(self._train.unit) >= self._train.budget
 
     def advance(self, mark: int) -> None:
-        """One round. A lone worker's ends at `mark` in the budget, if it gets that far."""
+        """One round. If its length changes no result, it goes no further than `mark`."""
         ledger, free = self.ledger, pace.is_free(self.experiment)
         ledger.interval = pace.next_interval(self.experiment, ledger)
-        budget = min(mark, self._train.budget) if self._train.workers == 1 else self._train.budget
+        budget = min(mark, self._train.budget) if free else self._train.budget
         totals = sum(ledger.steps), sum(ledger.episodes)
         for worker, quota in enumerate(split(budget, self._train.workers)):
             last_step = ledger.steps[worker] + ledger.interval

@@ -21,7 +21,7 @@ class Config(StudySettings):
     """How observations become states. Discrete observations need none."""
     shaping: ShapingSettings = None
     """A potential that shapes the reward that is learned from."""
-    learner: LearnerSettings = Field(default_factory=LearnerSettings)
+    learner: LearnerSettings = Field(default_factory=lambda: LearnerSettings.model_validate({}))
     """How to learn."""
     data: DataSettings = None
     """Datasets to learn from, instead of the environment."""

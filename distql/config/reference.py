@@ -53,7 +53,7 @@ def _kinds(schema: Schema) -> Iterator[str]:
         of = " or ".join(_kinds(inner)) if isinstance(inner, dict) else ""
         yield _KINDS[schema["type"]] + (f" of {of}" if of else "")
     elif schema.get("type", "null") != "null":
-        yield _KINDS.get(schema["type"], schema["type"])
+        yield str(_KINDS.get(schema["type"], schema["type"]))
 
 
 def _rows(model: Schema) -> Iterator[str]:

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from distql.compiled.random import Purpose, derive_seeds
-from distql.encoders.own import trust
 from distql.errors import DistqlError, Interrupted
 from distql.learning import tally
 from distql.learning.policy import Policy
@@ -15,10 +14,9 @@ from distql.storage import run_folder
 from distql.storage.archives import FORMAT_VERSION
 from distql.storage.folder import Folder
 from distql.storage.trajectories import shards as shard_files
-from distql.training.evaluation import split
+from distql.training.evaluation import policy_player, split
 from distql.training.hosts import Host
 from distql.training.ledger import Ledger
-from distql.training.player import Player
 from distql.training.recording import Parcel, Shard, ShardTape, Subject
 from distql.training.results import library_versions
 from distql.training.watcher import Meter, Watcher
@@ -44,18 +42,13 @@ class Collector:
     """One worker's share of a plan. A plain class, which a host may put on Ray."""
 
     def __init__(self, plan: Plan, number: int, folder: Folder | None) -> None:
-        subject, policy, task = plan.subject, plan.policy, plan.subject.task
-        trust(policy.encoder)  # playing runs the config's code in any case
-        env_seed, team_seed = derive_seeds(subject.seed, Purpose.COLLECT, number)
-        exploration = policy.epsilon_greedy(plan.epsilon)
-        self._player = Player(
-            task,
+        subject = plan.subject
+        self._player = policy_player(
+            subject.task,
+            plan.policy,
+            plan.policy.epsilon_greedy(plan.epsilon),
+            derive_seeds(subject.seed, Purpose.COLLECT, number),
             compiled=True,
-            central=policy.central,
-            env_seed=env_seed,
-            make_team=lambda frame: policy.team(frame, team_seed, exploration),
-            store=policy.store,
-            tally=tally.Tally.create(task.interface.action_counts, task.team_share, 1, 1, False),
             time_limit=plan.time_limit,
             tape=ShardTape(subject, number, folder),
         )

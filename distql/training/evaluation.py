@@ -20,6 +20,7 @@ from distql.envs.tabular import Model
 from distql.envs.task import Task
 from distql.errors import ConfigError
 from distql.learning import tally
+from distql.learning.exploration.base import Exploration
 from distql.learning.policy import Policy
 from distql.learning.rules.base import Frozen
 from distql.learning.store import UNLIMITED, Rows
@@ -60,21 +61,30 @@ class Totals(NamedTuple):
     unseen: int  # choices made in a state that training never visited
 
 
-def trial_player(task: Task, policy: Policy, trial: Trial) -> Player:
-    """Final scores come from the environment's own step; those along the way need not."""
+def policy_player(
+    task: Task, policy: Policy, exploration: Exploration, seeds: list[int], **options: Any
+) -> Player:
+    """A player that learns nothing. `options` are its `compiled`, `time_limit` and `tape`."""
     trust(policy.encoder)  # playing runs the config's code in any case
-    env_seed, team_seed = derive_seeds(trial.seed, trial.purpose, trial.share)
-    at_random = trial.purpose == Purpose.BASELINE
-    exploration = policy.epsilon_greedy(float(at_random), random_ties=False)
+    env_seed, team_seed = seeds
     return Player(
         task,
-        compiled=task.is_own_step or trial.purpose == Purpose.MONITOR,
         central=policy.central,
         env_seed=env_seed,
         make_team=lambda frame: policy.team(frame, team_seed, exploration),
         store=policy.store,
         tally=tally.Tally.create(task.interface.action_counts, task.team_share, 1, 1, False),
-        time_limit=trial.horizon,
+        **options,
+    )
+
+
+def trial_player(task: Task, policy: Policy, trial: Trial) -> Player:
+    """Final scores come from the environment's own step; those along the way need not."""
+    seeds = derive_seeds(trial.seed, trial.purpose, trial.share)
+    exploration = policy.epsilon_greedy(float(trial.purpose == Purpose.BASELINE), random_ties=False)
+    compiled = task.is_own_step or trial.purpose == Purpose.MONITOR
+    return policy_player(
+        task, policy, exploration, seeds, compiled=compiled, time_limit=trial.horizon
     )
 
 

@@ -111,7 +111,7 @@ def _open(settings: EnvSettings, written: dict[str, Any], document: Document | N
     time_limit = _default_time_limit(model)
     learner = {} if game.gamma is None else {"gamma": game.gamma}
     if time_limit is None:  # with no loops to keep states hot, long leniency is safe
-        learner |= {"theta": 1e5, "cooling": 0.999}
+        learner["theta"] = 1e6
     defaults: dict[str, Any] = {"learner": learner}
     if model.states * model.joint_actions <= _PAIRS_OF_A_SMALL_GAME:
         defaults["train"] = {"steps": _STEPS_FOR_A_SMALL_GAME}

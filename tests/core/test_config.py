@@ -5,6 +5,8 @@ from support import cli
 
 from distql.config.reading import Source
 from distql.config.shipped import shipped_configs
+from distql.config.study import is_study
+from distql.study.plan import validated
 
 LAKE = "env:\n  id: FrozenLake-v1\n"
 CLEAN = LAKE + "learner:\n  alpha: 0.25\n  gamma: 0.5\ntrain:\n  steps: 30000\n"
@@ -51,7 +53,7 @@ def test_files_as_people_save_them(content):
         ("env:\n  id: Taxi-v3\n", ["c.yaml:2: env.id", "`Taxi-v4`"]),
         ("env:\n  id: Frozenlake\n", ["`FrozenLake-v1`"]),
         ("env:\n  id: nowhere.py:Env\n", ["c.yaml:2: env.id", "no file"]),
-        ("env:\n  id: Blackjack-v1\n  compiled: true\n", ["c.yaml:3: env.compiled"]),
+        (LAKE + "  compiled: true\n  wrappers: [Autoreset]\n", ["c.yaml:3: env.compiled"]),
         ("env: Taxi-v4\n", ["c.yaml:1: env", "mapping"]),
         ("env:\n\tid: Taxi-v4\n", ["c.yaml:2", "tab"]),
         ("seed: 1\n", ["env: is required"]),
@@ -87,4 +89,6 @@ def test_overrides():
 def test_shipped_configs_are_valid_and_say_what_they_are(name):
     text = cli("init", name).stdout
     assert text.startswith("# ")
-    assert read(text).env.id
+    Path("c.yaml").write_text(text)
+    source = Source.of("c.yaml")
+    assert validated(source)[0] if is_study(source.data) else source.validate().env.id

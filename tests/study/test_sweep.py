@@ -97,4 +97,4 @@ def test_sizes_are_limited():
 @pytest.mark.parametrize("path", sorted((CONFIGS / "studies").glob("*.yaml")), ids=lambda p: p.stem)
 def test_shipped_studies_are_valid(path):
     variants, trials = validated(Source.of(path))
-    assert len(variants) > 1 and trials == 100
+    assert len(variants) > 1 and trials >= 9

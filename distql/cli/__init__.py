@@ -1,5 +1,7 @@
 """The `distql` command. Its modules import anything heavy only when a command runs."""
 
+import atexit
+import gc
 import signal
 import sys
 from typing import Any
@@ -36,6 +38,10 @@ def main() -> None:
       distql init taxi > taxi.yaml
       distql run taxi.yaml
     """
+    # Searching the libraries' objects for garbage, at import and at exit, would be a fifth of a
+    # short run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
 
 
 for module in (training, inspecting, datasets, reports, catalogue):

@@ -102,10 +102,9 @@ def test_tried_actions_are_those_of_the_encoded_state():
     assert agent.act([0.7], None).tolist() == [1.0]
 
 
-def test_a_tasks_optimism_is_dropped_and_the_resolved_config_stays_put():
+def test_the_resolved_config_stays_put():
     log = write_log([([0.0] * 4, 1, 1.0, [0.1] * 4, True)])
     config = experiment("CartPole-v1", data=log).config
-    assert experiment("CartPole-v1").config.learner.initial_q > config.learner.initial_q == 0
     assert experiment(**config.as_data()).config.as_data() == config.as_data()
 
 

@@ -44,7 +44,9 @@ def test_an_id_alone_learns(env, optimum, share):
 
 
 def test_blackjack_learns_basic_strategy():
-    run = distql.train({"env": {"id": "Blackjack-v1", "compiled": False}, "train": {"steps": 60_000}})
+    run = distql.train(
+        {"env": {"id": "Blackjack-v1", "compiled": False}, "train": {"steps": 60_000}}
+    )
     assert run.act((20, 10, 0)) == 0
     assert run.act((8, 10, 0)) == 1
 

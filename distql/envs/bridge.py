@@ -18,6 +18,7 @@ from distql.envs.interface import Interface
 from distql.errors import DistqlError
 
 _Function = ctypes.CFUNCTYPE(None)
+_AS_TRUTH = bytes([0] + [1] * 255)
 
 
 class Callback(Environment):
@@ -49,6 +50,8 @@ class Bridge:
         self.error: BaseException | None = None
         self._seed = seed
         self._writers = list(map(spaces.writer, interface.observation_spaces, self.frame.obs))
+        masks = zip(self.frame.mask.view(np.uint8), interface.action_counts, strict=True)
+        self._mask_cells: Any = [row[:count].data for row, count in masks]
 
     def reset(self, seed: int | None) -> None:
         """As `Environment.reset`."""
@@ -72,12 +75,16 @@ class Bridge:
             self._show_mask(agent, find_mask(obs, info), ended)
 
     def _show_mask(self, agent: int, mask: Any, ended: bool) -> None:
-        count = self.interface.action_counts[agent]
-        if mask is not None and len(mask) != count:
-            raise BadOutput(f"the action mask {mask!r:.200} does not have {count} entries")
-        self.frame.mask[agent, :count] = True if mask is None else mask
-        if not ended and 1 not in self.frame.mask[agent].tobytes():
+        """As bytes, because NumPy would take a tenth of a quick environment's step."""
+        cells = self._mask_cells[agent]
+        if type(mask) is not np.ndarray or mask.itemsize != 1:
+            mask = np.ones(len(cells), np.bool_) if mask is None else np.asarray(mask, np.bool_)
+        legal = mask.tobytes().translate(_AS_TRUTH)
+        if len(legal) != len(cells):
+            raise BadOutput(f"the action mask {mask!r:.200} does not have {len(cells)} entries")
+        if not (ended or 1 in legal):
             raise BadOutput("the action mask allows no action, yet the episode goes on")
+        cells[:] = legal
 
     def environment(self) -> Callback:
         succeeded = np.zeros(1, np.bool_)

@@ -93,7 +93,9 @@ class Driver:
 
     def checkpoint(self, final: bool) -> Checkpoint:
         """After a final one, the workers can still evaluate, but the server is gone."""
-        sealing = [self.host.call(worker, "seal", final) for worker in self._workers]
+        sealing = [
+            self.host.call(worker, "seal", final, bool(self._folder)) for worker in self._workers
+        ]
         sealed: list[Sealed] = [self.host.get(future) for future in sealing]
         table, _ = self.table()
         server = self.host.get(self.host.call(self._server, "state"))

@@ -13,7 +13,7 @@ _MOST_ROWS_PER_PUSH = 250_000
 _FEWEST_ROUNDS = 50
 #: Beyond this many workers, it is the server's capacity that sets the shortest round.
 _CROWD = 32
-_FEWEST_ROUNDS_IN_A_CROWD = 10
+_FEWEST_ROUNDS_IN_A_CROWD = 400
 #: Steps that take as long as the server needs for one push, twice over.
 _COMPILED_STEPS_PER_PUSH, _PYTHON_STEPS_PER_PUSH = 40_000, 100
 
@@ -40,13 +40,15 @@ def next_interval(experiment: Experiment, ledger: Ledger) -> int:
     expected = train.steps or train.budget * max(sum(ledger.steps), 1) // max(
         sum(ledger.episodes), 1
     )
-    interval = min(interval, expected // (train.workers * _FEWEST_ROUNDS))
+    quota = expected // train.workers
+    interval = min(interval, quota // _FEWEST_ROUNDS)
+    if len(experiment.members) == 1:
+        # In a round, values spread only as far as one worker carries them: more need more rounds.
+        interval = min(interval, max(quota // (_FEWEST_ROUNDS * (train.workers - 1)), shortest))
     if train.workers > _CROWD:
-        per_push = (
-            _COMPILED_STEPS_PER_PUSH if experiment.trained_on.compiled else _PYTHON_STEPS_PER_PUSH
-        )
-        longest = expected // (train.workers * _FEWEST_ROUNDS_IN_A_CROWD)
-        interval = max(interval, min(train.workers * per_push, longest))
+        compiled = experiment.trained_on.compiled
+        per_push = _COMPILED_STEPS_PER_PUSH if compiled else _PYTHON_STEPS_PER_PUSH
+        interval = max(interval, min(train.workers * per_push, quota // _FEWEST_ROUNDS_IN_A_CROWD))
     return max(interval, 1)
 
 

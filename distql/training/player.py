@@ -99,6 +99,10 @@ class Player:
                 state[f"{key}.keys"] = self.store.keys_of(array[array >= 0])
         return state
 
+    def results(self) -> Arrays:
+        """The part of `state` that curves and summaries are made from."""
+        return {f"tally.{name}": getattr(self.tally, name) for name in self.tally.carried}
+
     def restore(self, state: Arrays) -> None:
         """A Python environment cannot be put back, so its open episode ends there."""
         for key, array, holds_rows in self._carried():

@@ -119,14 +119,15 @@ class Worker:
         seconds = time.perf_counter() - started
         return Status(done, *counts, returns, seconds, player.tape.take_parcels()), result
 
-    def seal(self, final: bool) -> Sealed:
-        """This worker's part of a checkpoint. Call it between rounds."""
+    def seal(self, final: bool, resumable: bool) -> Sealed:
+        """This worker's part of a checkpoint, or just its results. Call it between rounds."""
         player = self._player
         if final:
             player.cut_episode()
         shards = player.tape.seal()
         budget = self._experiment.config.train.budget
-        state = player.state() | {"steps": np.array(player.steps), "budget": np.array(budget)}
+        state = player.state() if resumable else player.results()
+        state |= {"steps": np.array(player.steps), "budget": np.array(budget)}
         if final:
             player.store.clear()  # evaluation needs the memory
             player.team = player.team._replace(table=player.store.refreshed(player.team.table))

@@ -134,6 +134,13 @@ def test_eight_workers_need_a_fifth_of_the_steps_each(sync_every):
     assert steps_each(8) <= steps_each(1) / 5
 
 
+@pytest.mark.parametrize("workers", [8, 32, 64])
+def test_many_workers_learn_as_well_as_one_from_the_same_budget(workers):
+    values = {"train.workers": workers, "train.steps": 4_000_000, "eval.episodes": 0}
+    scores = learn("CliffWalkingSlippery-v1", values).summary["eval"]
+    assert scores["exact_return"] == pytest.approx(-64.709, rel=0.02)
+
+
 def test_an_optimal_policy_counts_as_solved_and_the_best_is_kept():
     run = distql.train({"env": {"id": "Taxi-v4"}, "train": {"stop": {"score": "solved"}}})
     assert run.summary["stopped_by"] == "score"

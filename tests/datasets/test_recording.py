@@ -116,7 +116,7 @@ def test_a_worker_goes_on_from_a_seal_in_mid_episode():
 
     def rows_until(step, final, worker):
         worker.train(Order(step, UNLIMITED, 0, 0, False), None)
-        sealed = worker.seal(final)
+        sealed = worker.seal(final, resumable=True)
         files = [pa.ipc.open_file(parcel.content).read_all() for parcel in sealed.parcels]
         return sealed, [table.to_pylist() for table in files]
 

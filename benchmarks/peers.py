@@ -19,6 +19,8 @@ from distql.envs.exact import policy_return
 from distql.envs.opening import open_task
 
 LAKE, TAXI = "FrozenLake8x8-v1", "Taxi-v4"
+#: ε for measuring rates, and the one that took the peers to Taxi's optimum soonest.
+GREEDY, EXPLORING = 0.05, 0.9
 #: Each peer's steps for about a second's work, and the widths to try.
 PEERS = {
     "textbook": (150_000, [1]),
@@ -41,10 +43,10 @@ def python_of(peer):
     return home / "bin/python"
 
 
-def run_peer(peer, env_id, steps, width):
+def run_peer(peer, env_id, steps, width, epsilon=GREEDY):
     script = Path(__file__).with_name("peer_scripts") / f"with_{peer.replace('-', '_')}.py"
     cost = measured_process(
-        [python_of(peer), script, env_id, str(steps), str(width)], one_core=True
+        [python_of(peer), script, env_id, str(steps), str(width), str(epsilon)], one_core=True
     )
     return cost, json.loads(cost.output[cost.output.index('{"rate"') :].splitlines()[0])
 
@@ -52,14 +54,14 @@ def run_peer(peer, env_id, steps, width):
 def run_distql(settings, environment=None):
     with tempfile.TemporaryDirectory() as out:
         command = [sys.executable, "-m", "distql", "run", CONFIGS / "taxi.yaml", "--out", out]
-        for setting in ["train.workers=1", "eval.episodes=0", *settings]:
+        for setting in ["train.workers=1", "eval.episodes=0", "learner.alpha=1", *settings]:
             command += ["--set", setting]
         cost = measured_process(command, environment, one_core=True)
         return cost, json.loads(Path(out, "summary.json").read_text())
 
 
 def rate_figures(env_id):
-    cost, summary = run_distql([f"env.id={env_id}"])
+    cost, summary = run_distql([f"env.id={env_id}", f"learner.epsilon={GREEDY}"])
     ours, fastest = summary["steps_per_second"], 0.0
     yield Figure(f"{env_id}: distql", f"{ours:,.0f} steps/s, {cost.megabytes:.0f} MB")
     for peer, (steps, widths) in PEERS.items():
@@ -79,13 +81,13 @@ def time_to_optimum_figures():
     """Each peer gets the smallest budget, of a ladder, at which its policy is optimal."""
     model = open_task(EnvSettings(id=TAXI), 0).model
     for peer, (_, widths) in PEERS.items():
-        for steps in () if peer == "gymnax" else (int(40_000 * 1.3**n) for n in range(20)):
-            cost, result = run_peer(peer, TAXI, steps, widths[len(widths) // 3])
+        for steps in () if peer == "gymnax" else (int(50_000 * 1.3**n) for n in range(20)):
+            cost, result = run_peer(peer, TAXI, steps, widths[len(widths) // 3], EXPLORING)
             greedy = np.where(model.legal[:, 0], result["q"], -np.inf).argmax(axis=1)
             if policy_return(model, 1.0, 200, greedy) > 7.93 - 1e-9:
                 yield Figure(f"To Taxi's optimum: {peer}, {steps:,} steps", f"{cost.seconds:.2f} s")
                 break
-    settings = ["train.steps=200000", "learner.alpha=1", "learner.epsilon=0.05"]
+    settings = ["train.steps=1e6", f"learner.epsilon={EXPLORING}"]
     with tempfile.TemporaryDirectory() as cache:
         for state in ("cold", "warm"):
             cost, summary = run_distql(settings, os.environ | {"DISTQL_CACHE_DIR": cache})

@@ -76,8 +76,8 @@ def server_figures():
         yield Figure(f"{workers} workers: the server's CPU", measured)
         yield Figure(f"{workers} workers: all on this machine", f"{1 / wall:,.0f} pushes/s")
     for kind, values, step_seconds in (
-        ("compiled", {"train.steps": 10**12}, 25e-9),
-        ("Python", {"train.steps": 10**9, "env.compiled": False}, 10e-6),
+        ("compiled", {"train.steps": 10**13}, 25e-9),
+        ("Python", {"train.steps": 10**10, "env.compiled": False}, 10e-6),
     ):
         ready = experiment({"id": "Taxi-v4"}, values | {"train.workers": 256})
         merging, playing = (

@@ -67,10 +67,10 @@ def resolve(config: Config, task: Task, trained_on: Task) -> Config:
 class Experiment:
     """Making one raises `ConfigError` for any setting that does not suit the task."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, task: Task | None = None) -> None:
         if config.tensorboard:
             tensorboard.require_installed()
-        self.task = open_task(config.env, config.seed)
+        self.task = task or open_task(config.env, config.seed)
         self.trained_on = training_task(self.task, config)
         self.config = resolve(config, self.task, self.trained_on)
         self.central = self.config.learner.central

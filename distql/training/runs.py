@@ -6,6 +6,7 @@ from typing import Any
 
 from distql.config.model import Config
 from distql.config.reading import Source
+from distql.envs.opening import open_task
 from distql.errors import ConfigError, UsageError
 from distql.storage import run_folder
 from distql.storage.archives import Checkpoint
@@ -13,6 +14,7 @@ from distql.storage.run_folder import RunFolder
 from distql.training.experiment import Experiment
 from distql.training.launch import Launch
 from distql.training.ledger import Ledger
+from distql.training.signals import Signals
 from distql.training.supervisor import Supervisor, compile_ahead
 
 #: What `resume` may change. Anything else would make the checkpoint mean something different.
@@ -31,7 +33,12 @@ _CHANGEABLE = (
 
 def prepare(source: Source) -> Experiment:
     with source.locating_errors():
-        return Experiment(source.validate())
+        config = source.validate()
+        # Opening a task steps its environment, which may hang even then.
+        with Signals().caught() as signals, signals.watching(config.train.step_timeout):
+            task = open_task(config.env, config.seed)
+        signals.raise_if_received()
+        return Experiment(config, task)
 
 
 def start(source: Source, launch: Launch) -> RunFolder:

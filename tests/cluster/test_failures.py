@@ -166,6 +166,13 @@ def test_an_environment_that_keeps_hanging_ends_the_run(workers):
     assert result.stderr.count("seems to hang") == 2
 
 
+def test_an_environment_that_hangs_at_once_ends_the_run():
+    config = write_config(env=toy("Faulty", fault="hang", at=1), train={"step_timeout": 1})
+    result = cli("run", config)
+    assert result.exit_code == 1
+    assert "seems to hang" in result.stderr
+
+
 def test_ctrl_c_gets_out_of_a_hung_environment(start):
     Path("fuse").touch()
     driver = start(

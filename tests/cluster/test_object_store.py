@@ -64,6 +64,14 @@ def test_every_command_takes_a_uri(uri, monkeypatch):
     assert cli("run", "config.yaml", "--out", uri("run")).exit_code == 2
 
 
+def test_a_study_is_stored_and_extended_there(uri):
+    config = {"env": {"id": "Taxi-v4"}, "train": {"steps": 500}, "eval": {"episodes": 0}}
+    distql.train(config | {"trials": 2}, uri("study"))
+    study = distql.resume(uri("study"), overrides={"trials": 3})
+    assert study.results["seed"].to_pylist() == [0, 1, 2]
+    assert_same_tables(study.run(2), distql.train(config | {"seed": 2}))
+
+
 def test_a_second_writer_is_refused(uri):
     with exclusive(Folder(uri("held"))), pytest.raises(distql.DistqlError, match="another process"):
         exclusive(Folder(uri("held"))).__enter__()

@@ -40,10 +40,8 @@ def training_task(task: Task, config: Config) -> Task:
         problem = "the data has changed since this was noted; a new run can leave it out"
         raise ConfigError("data.checksum", problem)
     steps = max(_DEFAULT_PASSES * (len(log.obs) - len(log.starts)), _FEWEST_DEFAULT_STEPS)
-    # Optimism is for exploring. Here it would only favour what the data seldom tries.
-    learner = {k: v for k, v in task.defaults.get("learner", {}).items() if k != "initial_q"}
     defaults = {
-        "learner": learner,
+        "learner": task.defaults.get("learner", {}),
         "train": {"steps": steps},
         "data": {"paths": config.data.paths, "checksum": checksum},
     }

@@ -1,117 +1,104 @@
-"""Kernels: the functions through which Python enters compiled code.
-
-Numba's own cache notices edits to one file only, and lets two signatures share an entry. Here
-each signature gets its own entry, named by a digest of every source file that it draws on.
-"""
+"""Kernels: the functions through which Python enters compiled code."""
 
 import hashlib
 import inspect
-import os
 import re
 import sys
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from collections.abc import Callable, Hashable
 from pathlib import Path
-from types import FunctionType, ModuleType
+from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar
 
 import numba
-import numpy as np
-from numba.core import caching
-from numba.core.runtime import rtsys
-from numba.misc.appdirs import user_cache_dir
 
-from distql.compiled.fixed import Fixed
-from distql.compiled.parts import BUILT_IN_OPTIONS, Part, is_built_in, source_of, walk
+from distql.compiled import tailoring
+from distql.compiled.cache import Cache
+from distql.compiled.inlining import BUILT_IN_OPTIONS, inlining_options, is_built_in
+from distql.compiled.parts import Part, walk
+from distql.compiled.sources import source_of, sources_behind
 from distql.errors import UsageError
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
-_listener: ContextVar[Callable[[], None]] = ContextVar("listener", default=lambda: None)
 
+class kernel(Generic[Arguments, Result]):
+    """Decorates a function that is compiled for the parts that it is called with.
 
-@contextmanager
-def on_compile(listener: Callable[[], None]) -> Iterator[None]:
-    """Call `listener` whenever a kernel is missing from the cache."""
-    token = _listener.set(listener)
-    try:
-        yield
-    finally:
-        _listener.reset(token)
+    It runs without the GIL and must not allocate.
+    """
 
+    def __init__(self, function: Callable[Arguments, Result]) -> None:
+        self.python = function
+        source_of(function.__module__)
+        self._inlined = numba.njit(function, **inlining_options(function))
+        self._compiled: dict[Hashable, Callable[..., Result]] = {}
 
-class _Locator(caching._CacheLocator):
-    """Puts entries in the user's cache folder. Their names already tell versions apart."""
+    def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        return self.compiled_for(*args)(*args, **kwargs)
 
-    def __init__(self, py_file: str) -> None:
-        self._py_file = py_file
+    def compiled_for(self, *args: Any) -> Callable[Arguments, Result]:
+        """The machine code for arguments like these. It does not check what it is given."""
+        descriptions = self._describe(args)
+        if descriptions not in self._compiled:
+            enter = self._compile(args, descriptions)
+            self._compiled[descriptions] = lambda *args: enter(args)
+        return self._compiled[descriptions]
 
-    @classmethod
-    def from_function(cls, py_func: FunctionType, py_file: str) -> "_Locator":
-        return cls(py_file)
+    def _describe(self, args: tuple[Any, ...]) -> tuple[Hashable, ...]:
+        return tuple(map(tailoring.describe, args))
 
-    def get_cache_path(self) -> str:
-        return os.environ.get("DISTQL_CACHE_DIR") or user_cache_dir("distql", appauthor=False)
-
-    def get_source_stamp(self) -> int:
-        return 0
-
-    def get_disambiguator(self) -> str:
-        return "0"
-
-
-class _Cache(caching.FunctionCache):
-    class _impl_class(caching.CompileResultCacheImpl):
-        _locator_classes = (_Locator,)
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        with suppress(Exception):  # a damaged or unreadable entry is compiled again
-            rtsys.initialize(context)
-            # The public method first imports all of Numba's compiler, which a hit does not need.
-            if found := self._load_overload(signature, context):
-                return found
-        _listener.get()()
-        return None
-
-    def save_overload(self, signature: Any, data: Any) -> None:
-        with suppress(Exception):  # an unwritable cache only costs time
-            super().save_overload(signature, data)
-
-
-def _is_compiled(value: object) -> bool:
-    return (
-        (isinstance(value, type) and issubclass(value, Part))
-        or (isinstance(value, FunctionType) and hasattr(value, "jitable"))
-        or isinstance(value, numba.core.dispatcher.Dispatcher)
-    )
-
-
-def _sources(roots: set[str]) -> list[str]:
-    """The text of these modules, and of those whose compiled code they import."""
-    found: dict[str, str] = {}
-    while roots:
-        module = sys.modules[name := roots.pop()]
-        found[name] = source_of(name)
-        values = list(vars(module).values())
-        imported = {value.__module__ for value in values if _is_compiled(value)}
-        imported |= {
-            value.__name__
-            for value in values
-            if isinstance(value, ModuleType) and any(map(_is_compiled, list(vars(value).values())))
+    def _compile(self, args: tuple[Any, ...], descriptions: tuple[Hashable, ...]) -> Any:
+        kinds = tuple(map(numba.typeof, args))
+        classes = [cls for part in _parts_in(args) for cls in type(part).__mro__]
+        classes = [cls for cls in classes if issubclass(cls, Part)]
+        modules = {name for name in sys.modules if name.startswith(__package__)}
+        modules |= {code.__module__ for code in (self.python, *classes)}
+        identity = repr([numba.__version__, kinds, descriptions, sources_behind(modules)])
+        names = {
+            "__name__": __name__,
+            "_call": tailoring.caller(self._inlined, kinds, descriptions),
         }
-        roots |= (imported & sys.modules.keys()) - found.keys()
-    return [found[name] for name in sorted(found)]
+        entry = FunctionType(_enter.__code__, names)
+        digest = hashlib.sha256(identity.encode()).hexdigest()[:24]
+        entry.__qualname__ = f"{self.python.__name__}_{digest}"
+        dispatcher = numba.njit(entry, nogil=True, **BUILT_IN_OPTIONS)
+        dispatcher._cache = Cache(entry)
+        signature = (numba.types.Tuple(list(map(tailoring.as_tuples, kinds))),)
+        try:
+            enter = dispatcher.compile(signature)
+        except numba.core.errors.NumbaError as error:
+            if own := [cls for cls in classes if not is_built_in(cls)]:
+                raise UsageError(_users_fault(own, error)) from error
+            raise
+        if dispatcher.stats.cache_misses:
+            _give_environments(dispatcher.overloads[signature])
+        return enter
 
 
-def _kind(value: Any) -> Any:
-    """What decides a value's compiled type, found much faster than `numba.typeof` finds it."""
-    if isinstance(value, np.ndarray):
-        return value.dtype, value.ndim, value.flags.carray
-    if isinstance(value, tuple):
-        return type(value), *map(_kind, value)
-    return value if isinstance(value, Fixed) else type(value)
+class tailored_kernel(kernel[Arguments, Result]):
+    """For code that runs long enough to repay compiling it for each set of small sizes."""
+
+    def _describe(self, args: tuple[Any, ...]) -> tuple[Hashable, ...]:
+        parts = _parts_in(args)
+        if any(part.shares_with_python for part in parts):
+            return super()._describe(args)
+        return tailoring.tailor(args, parts)
+
+
+def _enter(arguments: tuple[Any, ...]) -> Any:
+    """Each kernel's entry is a copy of this, with a `_call` of its own."""
+    return _call(arguments)  # type: ignore[name-defined]  # noqa: F821
+
+
+def _parts_in(args: tuple[Any, ...]) -> list[Part]:
+    return [part for arg in args if isinstance(arg, Part) for _, part in walk(arg)]
+
+
+def _give_environments(compiled: Any) -> None:
+    """To the inlined functions, as loading from the cache does. `print` needs them."""
+    for environment in compiled._find_referenced_environments():
+        compiled.library.codegen.set_env(environment.env_name, environment)
 
 
 def _users_fault(classes: list[type[Part]], error: Exception) -> str:
@@ -124,48 +111,3 @@ def _users_fault(classes: list[type[Part]], error: Exception) -> str:
     cause = re.split(r"Failed in nopython mode pipeline.*\n", before)[-1].split("There are")[0]
     where = f"{Path(place[1]).name}:{place[2]}" if place else classes[0].__name__
     return f"{where}: Numba cannot compile this: {' '.join(cause.split())[:300]}"
-
-
-class kernel(Generic[Arguments, Result]):
-    """Decorates a function that is compiled for the parts that it is called with.
-
-    It runs without the GIL and must not allocate.
-    """
-
-    def __init__(self, function: Callable[Arguments, Result]) -> None:
-        self.python = function
-        source_of(function.__module__)
-        self._compiled: dict[Hashable, Callable[Arguments, Result]] = {}
-
-    def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        return self.compiled_for(*args)(*args, **kwargs)
-
-    def compiled_for(self, *args: Any) -> Callable[Arguments, Result]:
-        """The machine code for arguments like these. It does not check what it is given."""
-        kind = _kind(args)
-        if kind not in self._compiled:
-            self._compiled[kind] = self._compile(args)
-        return self._compiled[kind]
-
-    def _compile(self, args: tuple[Any, ...]) -> Callable[Arguments, Result]:
-        source: Any = self.python
-        signature = tuple(map(numba.typeof, args))
-        parts = [part for arg in args if isinstance(arg, Part) for _, part in walk(arg)]
-        classes = [cls for part in parts for cls in type(part).__mro__ if issubclass(cls, Part)]
-        modules = {
-            __name__,
-            Fixed.__module__,
-            source.__module__,
-            *(cls.__module__ for cls in classes),
-        }
-        identity = repr([numba.__version__, list(map(str, signature)), _sources(modules)])
-        clone = FunctionType(source.__code__, source.__globals__, source.__name__)
-        clone.__qualname__ += "_" + hashlib.sha256(identity.encode()).hexdigest()[:24]
-        dispatcher = numba.njit(clone, nogil=True, no_cfunc_wrapper=True, **BUILT_IN_OPTIONS)
-        dispatcher._cache = _Cache(clone)
-        try:
-            return dispatcher.compile(signature)
-        except numba.core.errors.NumbaError as error:
-            if own := [cls for cls in classes if not is_built_in(cls)]:
-                raise UsageError(_users_fault(own, error)) from error
-            raise

@@ -6,87 +6,17 @@ removes the branches that test it. The same methods run as plain Python, which t
 """
 
 import inspect
-import os
-import sys
 from collections import namedtuple
-from collections.abc import Callable, Iterator
-from functools import cache
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, dataclass_transform
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
 
-from numba import types
-from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
-from numba.extending import infer_getattr, lower_builtin, overload
+from numba.extending import typeof_impl
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-_INLINED = {
-    "forceinline": True,
-    "error_model": "numpy",
-    "no_cpython_wrapper": True,
-    "no_cfunc_wrapper": True,
-}
-# Reference counting would triple the cost of a step, so distql's own code never allocates.
-BUILT_IN_OPTIONS = {"_nrt": False, "error_model": "numpy"}
-_USER_OPTIONS = {"_nrt": True, "boundscheck": True}
-
-
-def is_built_in(code: Callable[..., Any]) -> bool:
-    return code.__module__.partition(".")[0] == "distql"
-
-
-@cache
-def source_of(module: str) -> str:
-    """As it was when first asked for, which is at import: later edits are not what runs."""
-    try:
-        return Path(inspect.getfile(sys.modules[module])).read_text(encoding="latin-1")
-    except (KeyError, OSError, TypeError):
-        return os.urandom(16).hex()  # a notebook has no file to compare, so never match
-
-
-def jitable(function: Function) -> Function:
-    """Let compiled code call this function."""
-    source_of(function.__module__)
-    options = _INLINED | (BUILT_IN_OPTIONS if is_built_in(function) else _USER_OPTIONS)
-    overload(function, jit_options=options, strict=False)(lambda *args, **kwargs: function)
-    function.jitable = True  # type: ignore[attr-defined]
-    return function
-
-
-def _bind(method: Callable[..., Any]) -> None:
-    """Let compiled code call this function as a method of the named tuple that has it."""
-    jitable(method)
-
-    def unbound(context: Any, args: tuple[Any, ...]) -> tuple[Any, Any]:
-        function = context.resolve_value_type(method)
-        return function, function.get_call_type(context, args, {})
-
-    class Call(AbstractTemplate):
-        key = (method, "bound")
-
-        def generic(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-            return None if kwargs else unbound(self.context, (self.this, *args))[1].as_method()
-
-    @lower_builtin(Call.key, types.VarArg(types.Any))
-    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        call = context.get_function(*unbound(context.typing_context, signature.args))
-        context.add_linking_libs(getattr(call, "libs", ()))
-        return call(builder, args)
-
-    method.bound_call = Call  # type: ignore[attr-defined]
-
-
-@infer_getattr
-class _Methods(AttributeTemplate):
-    key = types.BaseNamedTuple
-
-    def generic_resolve(self, part: Any, name: str) -> Any:
-        call = getattr(getattr(part.instance_class, name, None), "bound_call", None)
-        return call and types.BoundFunction(call, part)
+from distql.compiled.part_types import PartType, bind
 
 
 @dataclass_transform(frozen_default=True)
-class _PartType(type):
+class _PartClass(type):
     def __new__(mcs, name: str, bases: tuple[type, ...], body: dict[str, Any]) -> type:
         plain = type(name, (), {k: v for k, v in body.items() if k != "__classcell__"})
         annotations = inspect.get_annotations(plain)
@@ -96,36 +26,50 @@ class _PartType(type):
         defaults = getattr(parent, "_field_defaults", {}) | {
             field: body.pop(field) for field in own if field in body
         }
-        # Numba drops the receiver of a method call if it is an empty tuple.
-        fields = [field for field in fields if field != "filler"] or ["filler"]
-        trailing = [defaults.get(field) for field in fields if field in {*defaults, "filler"}]
+        trailing = [defaults[field] for field in fields if field in defaults]
         if any(field in defaults for field in fields[: len(fields) - len(trailing)]):
             raise TypeError(f"{name}: fields with defaults must come last")
         layout = namedtuple(name, fields, defaults=trailing)  # type: ignore[misc]
         for key, value in body.items():
             if inspect.isfunction(value) and not key.startswith("__"):
-                _bind(value)
+                bind(value)
         return super().__new__(mcs, name, (layout, *bases), body | {"__slots__": ()})
 
 
-class Part(metaclass=_PartType):
+class Part(metaclass=_PartClass):
     """Base of everything that plugs into a kernel. Annotated names are its fields."""
 
+    jitable: ClassVar[bool] = True
     #: Array fields that change as the part runs. Checkpoints save them.
     carried: ClassVar[tuple[str, ...]] = ()
     #: Those of them that hold table rows, or -1. Rows are local, so they are saved as keys.
     carried_rows: ClassVar[tuple[str, ...]] = ()
+
+    # These three guide a tailored kernel: see `tailoring.py`.
+    #: Counts, and arrays whose shape after the first axis never changes.
+    fixed_sizes: ClassVar[tuple[str, ...]] = ()
+    #: Small arrays that every step uses. None may be a view of another field's memory.
+    in_registers: ClassVar[tuple[str, ...]] = ()
+    #: Whether Python reads or writes any part's arrays while the kernel runs.
+    shares_with_python: ClassVar[bool] = False
 
     if TYPE_CHECKING:
         _fields: ClassVar[tuple[str, ...]]
         _field_defaults: ClassVar[dict[str, Any]]
 
         def _replace(self, **changes: Any) -> Self: ...
+        def __iter__(self) -> Iterator[Any]: ...
+
+    def __bool__(self) -> bool:
+        return True  # even with no fields
+
+
+typeof_impl.register(Part)(PartType.of)
 
 
 def walk(part: Part, path: str = "") -> Iterator[tuple[str, Part]]:
     """This part and every part inside it, each with its dotted path."""
     yield path, part
-    for name in part._fields:
-        if isinstance(inner := getattr(part, name), Part):
+    for name, inner in zip(part._fields, part, strict=True):
+        if isinstance(inner, Part):
             yield from walk(inner, f"{path}{name}.")

@@ -35,7 +35,7 @@ class Random(Part):
 
     word: NDArray[np.uint64]
 
-    carried = ("word",)
+    carried = in_registers = ("word",)
 
     @classmethod
     def seeded(cls, seed: int) -> "Random":

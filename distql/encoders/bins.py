@@ -3,12 +3,11 @@
 import itertools
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from distql.arrays import Floats, Ints, Records, records
-from distql.compiled import Fixed
 from distql.encoders.base import INVALID, Encoder
 from distql.encoders.cuts import Cut
 from distql.encoders.whole import LARGEST
@@ -17,7 +16,6 @@ from distql.encoders.whole import LARGEST
 EVEN, EDGES, KEPT, OTHER = range(4)
 #: Rounding an unbounded dimension keeps this many steps on either side of 0.
 _MOST_STEPS = 2**40
-_MOST_UNROLLED_AXES = 8
 
 
 class Axis(NamedTuple):
@@ -71,6 +69,8 @@ class Bins(Encoder):
     axes: Records  # [agent, position]
     edges: Floats
 
+    fixed_sizes: ClassVar[tuple[str, ...]] = ("radices", "axes")
+
     def digit(self, obs: Floats, agent: int, tiling: int, position: int) -> int:
         return self.cell(obs, agent, position, 0.0)
 
@@ -110,6 +110,8 @@ class Tiles(Bins):
     shifts: Floats  # [tiling, position]
     width: int
 
+    fixed_sizes = ("width", "radices", "axes", "shifts")
+
     @classmethod
     def create(cls, learners: Sequence[Sequence[Axis]], tilings: int) -> "Tiles":
         """Shifting the axes by 1, 3, 5, ... parts of a cell avoids diagonal artefacts."""
@@ -119,8 +121,7 @@ class Tiles(Bins):
         odd = (n for n in itertools.count(1, 2) if math.gcd(n, tilings) == 1)
         shifts = np.outer(np.arange(tilings), list(itertools.islice(odd, width))) % tilings
         radices = np.column_stack([radices, np.full(len(radices), tilings)])
-        unrolled = Fixed(width) if width <= _MOST_UNROLLED_AXES else width
-        return cls(radices, axes, edges, shifts / tilings, unrolled)
+        return cls(radices, axes, edges, shifts / tilings, width)
 
     def digit(self, obs: Floats, agent: int, tiling: int, position: int) -> int:
         if position == self.width:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from distql.arrays import Floats, Ints
-from distql.compiled import Fixed
 from distql.encoders.base import INVALID, Encoder
 from distql.envs.spaces import Dimension
 
@@ -17,6 +16,9 @@ class Whole(Encoder):
     lows: Ints  # [agent, position]
     width: int
 
+    fixed_sizes = ("width",)
+    in_registers = ("radices", "lows")
+
     @classmethod
     def create(cls, learners: Sequence[Sequence[Dimension]]) -> "Whole":
         """A shorter observation is padded with zeros, which are digits with a single value."""
@@ -27,7 +29,7 @@ class Whole(Encoder):
             for position, dimension in enumerate(dimensions):
                 low, high = int(max(dimension.low, -LARGEST)), int(min(dimension.high, LARGEST))
                 radices[agent, position], lows[agent, position] = high - low + 1, low
-        return cls(radices, lows, Fixed(1) if width == 1 else width)
+        return cls(radices, lows, width)
 
     def digit(self, obs: Floats, agent: int, tiling: int, position: int) -> int:
         value = obs[agent, position]

@@ -26,6 +26,8 @@ class Callback(Environment):
     call_step: Any
     succeeded: Bools  # [1]
 
+    shares_with_python = True
+
     def reset(self, rng: Random) -> bool:
         self.succeeded[0] = False
         self.call_reset()

@@ -38,14 +38,13 @@ class Central(Environment):
     own_action: Ints  # [joint action, agent]
     sources: Ints  # [dimension, (agent, position)]
     team_share: float
-    has_masks: bool
 
     @classmethod
     def around(cls, inner: Environment, interface: Interface, team_share: float) -> "Central":
         sources = np.array([(agent, d.position) for agent, d in central_dimensions(interface)])
         joint = own_actions(interface.action_counts)
-        frame = Frame.allocate([len(joint)], len(sources), interface.obs_dtype)
-        return cls(frame, inner, joint, sources, team_share, interface.has_masks)
+        frame = Frame.allocate([len(joint)], len(sources), interface.obs_dtype, interface.has_masks)
+        return cls(frame, inner, joint, sources, team_share)
 
     def native(self) -> Frame:
         return self.inner.frame
@@ -91,7 +90,7 @@ class Central(Environment):
             frame.obs[0, dimension] = native.obs[
                 self.sources[dimension, 0], self.sources[dimension, 1]
             ]
-        if self.has_masks:
+        if frame.is_masked:
             for joint in range(frame.actions):
                 legal = True
                 for agent in range(native.agents):

@@ -3,11 +3,10 @@
 import numpy as np
 
 from distql.arrays import Bools, Floats, Ints
-from distql.compiled import Fixed, Part, Random
+from distql.compiled import Part, Random
 
 #: Stands in `Frame.action` for an agent that is not in play.
 NO_ACTION = -1
-_MOST_UNROLLED_ACTIONS = 8
 
 
 class Frame(Part):
@@ -15,6 +14,7 @@ class Frame(Part):
 
     agents: int
     actions: int
+    is_masked: bool  # whether `mask` may ever hold a false
     obs: np.ndarray  # [agent, dimension], flattened and padded; integers if the space has no other
     mask: Bools  # [agent, action], true where legal
     action: Ints  # [agent], numbered from 0
@@ -25,13 +25,18 @@ class Frame(Part):
     present: Bools  # who acts next; the loop clears it when an agent's episode ends
 
     carried = ("obs", "mask", "action", "probs", "present")
+    fixed_sizes = ("agents", "actions", "is_masked")
+    in_registers = (*carried, "reward", "terminated", "truncated")
 
     @classmethod
-    def allocate(cls, action_counts: list[int], dimensions: int, obs_dtype: type) -> "Frame":
+    def allocate(
+        cls, action_counts: list[int], dimensions: int, obs_dtype: type, has_masks: bool
+    ) -> "Frame":
         agents, actions = len(action_counts), max(action_counts)
         return cls(
-            agents=Fixed(agents),
-            actions=Fixed(actions) if actions <= _MOST_UNROLLED_ACTIONS else actions,
+            agents=agents,
+            actions=actions,
+            is_masked=has_masks or min(action_counts) < actions,
             obs=np.zeros((agents, dimensions), obs_dtype),
             mask=np.arange(actions) < np.array(action_counts)[:, None],
             action=np.zeros(agents, np.int64),
@@ -41,6 +46,9 @@ class Frame(Part):
             truncated=np.zeros(agents, np.bool_),
             present=np.zeros(agents, np.bool_),
         )
+
+    def allows(self, agent: int, action: int) -> bool:
+        return not self.is_masked or self.mask[agent, action]
 
     def has_ended(self, agent: int) -> bool:
         return self.terminated[agent] | self.truncated[agent]

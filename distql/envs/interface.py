@@ -74,7 +74,7 @@ class Interface:
 
     def frame(self) -> Frame:
         width = max(map(len, self.dimensions))
-        return Frame.allocate(self.action_counts, width, self.obs_dtype)
+        return Frame.allocate(self.action_counts, width, self.obs_dtype, self.has_masks)
 
     def as_data(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.__dataclass_fields__} | {

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from distql.arrays import Bools, Floats, Ints, Records, records
+from distql.arrays import Bools, Floats, Ints
 from distql.compiled import Random
 from distql.envs.frame import Environment, Frame
+from distql.envs.lottery import Lottery
 
 #: Probability, next state, each agent's reward, terminated.
 Outcome = tuple[float, int, Sequence[float], bool]
@@ -76,46 +76,22 @@ class Model:
         return legal
 
     def environment(self, frame: Frame) -> "Tabular":
-        return Tabular(frame, np.zeros(1, np.uint32), *self._sampling_arrays)
+        return Tabular(frame, np.zeros(1, np.uint32), *self._sampling_fields)
 
     @cached_property
-    def _sampling_arrays(self) -> tuple:
-        """The start states follow the last pair's outcomes, as if they were one more pair's."""
+    def _sampling_fields(self) -> tuple:
         starts = np.flatnonzero(self.start)
-        first = np.r_[self.first, self.first[-1] + len(starts)]
-        outcomes = _lottery(first, np.r_[self.probability, self.start[starts]])
-        outcomes.next_state = np.r_[self.next_state, starts]
-        outcomes.terminated[: self.first[-1]] = self.terminated
         return (
             np.array(self.action_counts, np.uint32),
             self.joint_actions,
-            first.astype(np.uint32),
-            outcomes,
+            Lottery.of(np.array([0, len(starts)]), self.start[starts]),
+            starts.astype(np.uint32),
+            Lottery.of(self.first, self.probability),
+            self.next_state.astype(np.uint32),
             self.reward,
+            self.terminated,
             self.legal,
-            bool((self.legal != self.legal[0]).any()),
         )
-
-
-def _lottery(first: Ints, probability: Floats) -> Records:
-    """Outcomes laid out for Chen and Asau's indexed search, whose first guess is mostly right.
-
-    A draw u among a pair's n outcomes starts at `guess[first + floor(u·n)]`, and moves on while
-    `cumulative` ≤ u.
-    """
-    counts = np.diff(first)
-    pair = np.repeat(np.arange(len(counts)), counts)
-    rank = np.arange(len(pair)) - first[pair]
-    running = np.cumsum(probability, dtype=np.longdouble)
-    cumulative = (running - np.r_[0, running][first[pair]]).astype(np.float64)
-    cumulative[first[1:] - 1] = 1.0
-    last_bucket = np.ceil(cumulative * counts[pair] - 1e-9).astype(np.int64) - 1
-    outcomes = records(
-        len(pair), cumulative=np.float64, guess=np.uint32, next_state=np.uint32, terminated=np.bool_
-    )
-    outcomes.cumulative = cumulative
-    outcomes.guess = np.searchsorted(first[pair] + np.maximum(last_bucket, 0), first[pair] + rank)
-    return outcomes
 
 
 class Tabular(Environment):
@@ -124,47 +100,39 @@ class Tabular(Environment):
     state: np.ndarray
     action_counts: np.ndarray
     joint_actions: int
-    first: np.ndarray
-    outcomes: Records
-    rewards: Floats
+    start: Lottery
+    start_states: np.ndarray
+    outcome: Lottery
+    next_state: np.ndarray
+    reward: Floats
+    terminated: Bools
     legal: Bools
-    masks_vary: bool
 
     carried = ("state",)
+    fixed_sizes = ("reward", "legal")
+    in_registers = ("state", "action_counts")
 
     def reset(self, rng: Random) -> bool:
-        self.enter(self.outcomes[self.draw(len(self.first) - 2, rng)].next_state, True)
+        self.enter(self.start_states[self.start.draw(0, rng)])
         return True
 
     def step(self, rng: Random) -> bool:
         frame = self.frame
-        joint = frame.action[0]
+        joint, joint_actions = frame.action[0], frame.actions
         for agent in range(1, frame.agents):
             joint = joint * self.action_counts[agent] + frame.action[agent]
-        drawn = self.draw(np.uint32(self.state[0] * self.joint_actions + joint), rng)
-        outcome = self.outcomes[drawn]
-        next_state, terminated = outcome.next_state, outcome.terminated
+            joint_actions = self.joint_actions
+        drawn = self.outcome.draw(np.uint32(self.state[0] * joint_actions + joint), rng)
         for agent in range(frame.agents):
-            frame.reward[agent] = self.rewards[drawn, agent]
-            frame.terminated[agent] = terminated
-        self.enter(next_state, self.masks_vary)
+            frame.reward[agent] = self.reward[drawn, agent]
+            frame.terminated[agent] = self.terminated[drawn]
+        self.enter(self.next_state[drawn])
         return True
 
-    def draw(self, pair: Any, rng: Random) -> Any:
-        drawn = self.first[pair]
-        count = np.int64(self.first[pair + 1]) - drawn
-        if count > 1:
-            u = rng.random()
-            drawn = self.outcomes[np.uint32(drawn + int(u * count))].guess
-            while self.outcomes[drawn].cumulative <= u:
-                drawn = np.uint32(drawn + 1)
-        return drawn
-
-    def enter(self, state: int, with_mask: bool) -> None:
+    def enter(self, state: int) -> None:
         frame = self.frame
         self.state[0] = state
         for agent in range(frame.agents):
-            if with_mask:
-                for action in range(frame.actions):
-                    frame.mask[agent, action] = self.legal[state, agent, action]
             frame.obs[agent, 0] = state
+            for action in range(frame.actions if frame.is_masked else 0):
+                frame.mask[agent, action] = self.legal[state, agent, action]

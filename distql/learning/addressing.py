@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from distql.arrays import Floats, Ints
-from distql.compiled import Part, kernel
+from distql.compiled import LOOKAHEAD, Part, kernel, prefetch
 from distql.encoders.base import Encoder
 
 #: The row of an observation that the encoder refused.
@@ -46,10 +46,14 @@ class Dense(Part):
     """Every possible state has a row, whose number is its key."""
 
     strides: Ints  # [agent, position]
+    owners: int
+
+    fixed_sizes = ("owners",)
+    in_registers = ("strides",)
 
     @classmethod
     def create(cls, radices: Ints, tables: int) -> "Dense":
-        return cls(_pack(radices, tables)[1])
+        return cls(_pack(radices, tables)[1], tables)
 
     def find(
         self, encoder: Encoder, obs: Floats, agent: int, owner: int, tiling: int, insert: bool
@@ -59,7 +63,8 @@ class Dense(Part):
             digit = encoder.digit(obs, agent, tiling, position)
             if not 0 <= digit < encoder.radices[agent, position]:
                 return NO_ROW
-            row += digit * self.strides[agent, position]
+            is_last = position == encoder.digits() - 1  # whose stride is known when compiling
+            row += digit * (self.owners if is_last else self.strides[agent, position])
         return row
 
     def inserted(self) -> int:
@@ -79,6 +84,9 @@ class Hashed(Part):
     buckets: NDArray[np.uint32]  # a row, or empty; a power of two, at most half full
     used: Ints  # [1]
     owners: int
+
+    fixed_sizes = ("keys",)
+    in_registers = ("sought", "used")
 
     @classmethod
     def create(cls, radices: Ints, tables: int) -> "Hashed":
@@ -108,13 +116,17 @@ class Hashed(Part):
             self.used[0] += 1
         return int(self.buckets[bucket])
 
-    def bucket_of(self, keys: Ints, which: int) -> int:
-        """The bucket that holds this key, or the empty one where it belongs."""
+    def first_bucket(self, keys: Ints, which: int) -> int:
         mixed = np.uint64(0)
         for word in range(keys.shape[1]):
             mixed = np.multiply(mixed ^ np.uint64(keys[which, word]), _GOLDEN)
             mixed ^= mixed >> np.uint64(32)
-        bucket = int(np.int64(np.multiply(mixed, _GOLDEN) >> np.uint64(32)))
+        hashed = int(np.int64(np.multiply(mixed, _GOLDEN) >> np.uint64(32)))
+        return hashed & (len(self.buckets) - 1)
+
+    def bucket_of(self, keys: Ints, which: int) -> int:
+        """The bucket that holds this key, or the empty one where it belongs."""
+        bucket = self.first_bucket(keys, which)
         while True:
             bucket &= len(self.buckets) - 1
             row = self.buckets[bucket]
@@ -155,5 +167,9 @@ def rows_of(addressing: Addressing, keys: Ints, insert: bool) -> Ints:
 
 @kernel
 def _find_all(addressing: Hashed, keys: Ints, insert: bool, rows: Ints) -> None:
+    buckets, last = addressing.buckets, len(keys) - 1
     for which in range(len(keys)):
+        prefetch(buckets, addressing.first_bucket(keys, min(which + 2 * LOOKAHEAD, last)))
+        soon = addressing.first_bucket(keys, min(which + LOOKAHEAD, last))
+        prefetch(addressing.keys, buckets[soon])
         rows[which] = addressing.row_of(keys, which, insert)

@@ -63,7 +63,7 @@ class Agent:
         """`clock` holds the counts at which the exploration's schedules are read."""
         state = self._peek(obs)
         counts = [len(self._own_action)] * self._policy.learners
-        team = self._policy.team(Frame.allocate(counts, 1, np.int64), 0, exploration)
+        team = self._policy.team(Frame.allocate(counts, 1, np.int64, True), 0, exploration)
         team = team._replace(table=self._table)
         team.clock.counts[:] = clock
         legal = self._legal(obs, mask)

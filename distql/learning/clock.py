@@ -15,7 +15,7 @@ class Clock(Part):
     counts: Ints  # [OWN or OFFSET, STEPS or EPISODES]
     workers: int
 
-    carried = ("counts",)
+    carried = in_registers = ("counts",)
 
     @classmethod
     def start(cls, workers: int) -> "Clock":

@@ -3,7 +3,7 @@
 import math
 from enum import IntEnum
 
-from distql.compiled import Part, jitable, kernel
+from distql.compiled import Part, jitable, tailored_kernel
 from distql.envs.frame import NO_ACTION, Environment, Frame
 from distql.learning.tally import RESIDUAL, Tally
 from distql.learning.team import Team
@@ -111,7 +111,7 @@ def _move_on(team: Team) -> tuple[bool, bool]:
     return playing, joined
 
 
-@kernel
+@tailored_kernel
 def play(
     env: Environment,
     team: Team,

@@ -27,7 +27,7 @@ from typing import NamedTuple
 import numpy as np
 
 from distql.arrays import Floats, Ints
-from distql.compiled import Part, kernel
+from distql.compiled import LOOKAHEAD, Part, jitable, kernel, prefetch
 from distql.learning.planes import VISITS, Merge, Q
 from distql.learning.rules.base import Rule
 from distql.learning.store import Changes, Store, enlarged
@@ -134,12 +134,19 @@ class Pushes(Part):
                 merged = max(merged, self.copies[0, copy])
         return merged
 
-    def best_tried(self, row: Floats) -> int:
-        best = _END
-        for action in range(row.shape[1]):
-            if row[VISITS, action] > 0.0 and (best == _END or row[Q, action] > row[Q, best]):
-                best = action
-        return best
+
+@jitable
+def _best_tried(row: Floats) -> int:
+    top, best = -math.inf, _END
+    for action in range(row.shape[1]):
+        is_better = (row[VISITS, action] > 0.0) & (row[Q, action] > top)
+        top, best = (row[Q, action], action) if is_better else (top, best)
+    return best
+
+
+@jitable
+def _change(old: float, new: float) -> float:
+    return abs(new - old) if math.isfinite(new) else math.inf
 
 
 @kernel
@@ -152,13 +159,16 @@ def _merge(
         heads[rows[entry]] = entry + 1
     distinct, greedy_changes, largest, gaps, gap_count = 0, 0, 0.0, 0.0, 0
     for first in range(len(rows)):
+        ahead = rows[min(first + LOOKAHEAD, len(rows) - 1)]
+        prefetch(heads, ahead)
+        prefetch(cells, ahead)
         if heads[rows[first]] == 0:
             continue
         heads[rows[first]] = 0
         row = cells[rows[first]]
         rows[distinct] = rows[first]
         distinct += 1
-        was_best = pushes.best_tried(row)
+        was_best = _best_tried(row)
         for plane in range(len(row) - 1, -1, -1):  # visits last: the others read the old counts
             how = merges[owners[first], plane]
             if how == Merge.LEADER:
@@ -167,14 +177,32 @@ def _merge(
             for action in range(row.shape[1]):
                 merged = pushes.merge_cell(first, row, plane, action, how, rule)
                 if plane == Q and merged != row[Q, action]:
-                    change = abs(merged - row[Q, action])
-                    largest = max(largest, change) if math.isfinite(merged) else math.inf
+                    largest = max(largest, _change(row[Q, action], merged))
                     movers = pushes.gather(first, Q, action)
                     for copy in range(movers if movers > 1 else 0):
                         gaps, gap_count = gaps + abs(pushes.copies[0, copy] - merged), gap_count + 1
                 row[plane, action] = merged
-        greedy_changes += pushes.best_tried(row) != was_best
+        greedy_changes += _best_tried(row) != was_best
     return distinct, greedy_changes, largest, gaps / max(gap_count, 1)
+
+
+@kernel
+def _compare(entries: Floats, cells: Floats, rows: Ints) -> tuple[int, float]:
+    greedy_changes, largest = 0, 0.0
+    for entry in range(len(rows)):
+        prefetch(entries, entry + LOOKAHEAD)
+        prefetch(cells, rows[min(entry + LOOKAHEAD, len(rows) - 1)])
+        before, after = entries[entry, BEFORE], cells[rows[entry]]
+        greedy_changes += _best_tried(before) != _best_tried(after)
+        for action in range(cells.shape[2]):
+            largest = max(largest, _change(before[Q, action], after[Q, action]))
+    return greedy_changes, largest
+
+
+def review(store: Store) -> tuple[MergeReport, Ints]:
+    """In place of a merge, for a table that has no copies. Also returns the rows that changed."""
+    rows = store.empty_journal()
+    return MergeReport(len(rows), *_compare(store.journal.entries, store.cells, rows), 0.0), rows
 
 
 class Merger:

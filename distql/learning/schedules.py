@@ -64,6 +64,8 @@ class Schedule(Part):
     points: Floats  # [agent, (t, value), point]
     by_visits: Floats  # [agent, entry]
 
+    in_registers = ("plans",)
+
     @classmethod
     def create(cls, settings: Sequence[ScheduleSettings]) -> "Schedule":
         numbers = ("start", "end", "over", "decay", "rate", "power")

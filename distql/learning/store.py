@@ -83,8 +83,8 @@ def enlarged(array: np.ndarray, length: int, used: int) -> np.ndarray:
 
 
 class Store:
-    def __init__(self, layout: Layout, rows: Rows | None = None) -> None:
-        self.layout = layout
+    def __init__(self, layout: Layout, rows: Rows | None = None, weighs: bool = True) -> None:
+        self.layout, self._weighs = layout, weighs
         self.clear()
         if rows is not None:
             self.write(rows)
@@ -101,6 +101,7 @@ class Store:
             np.zeros(0, np.int64),
             np.zeros((0, AFTER + 1, *initial.shape[1:])),
             np.zeros(1, np.int64),
+            self._weighs,
         )
 
     def table(self, encoder: Encoder, frozen: bool) -> Table:
@@ -130,18 +131,26 @@ class Store:
     def read(self, rows: Ints) -> Rows:
         return Rows(self.keys_of(rows), self.cells.take(rows, axis=0))
 
+    def sample(self, rows: Ints, most: int | None) -> Rows:
+        """These rows, thinned evenly if there are more than `most`."""
+        return self.read(rows[:: -(-len(rows) // most) if most and len(rows) else 1])
+
     def write(self, rows: Rows) -> None:
         places = self.rows_for(rows.keys)
         self.cells[places] = rows.cells
 
     def take_changes(self) -> Changes:
-        """Empties the journal."""
+        rows = self.empty_journal()
+        entries = self.journal.entries[: len(rows)].copy()
+        entries[:, AFTER] = self.cells.take(rows, axis=0)
+        return Changes(self.keys_of(rows), entries)
+
+    def empty_journal(self) -> Ints:
+        """The rows that it had entries for. Both stay readable until the table is next written."""
         journal = self.journal
         rows = journal.rows[: journal.size[0]]
-        entries = journal.entries[: len(rows)].copy()
-        entries[:, AFTER] = self.cells.take(rows, axis=0)
         journal.place[rows] = journal.size[0] = 0
-        return Changes(self.keys_of(rows), entries)
+        return rows
 
     def make_room(self, per_step: int, at_once: int) -> int:
         """How many steps are sure to fit, if each takes `per_step` rows and all `at_once` more."""

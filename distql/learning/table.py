@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from distql.arrays import Floats, Ints
-from distql.compiled import Part
+from distql.compiled import Part, prefetch
 from distql.encoders.base import Encoder
 from distql.learning.addressing import NO_ROW, Addressing
 from distql.learning.planes import VISITS
@@ -19,6 +19,10 @@ class Journal(Part):
     rows: Ints  # [entry]
     entries: Floats  # [entry, BEFORE to AFTER, plane, action]
     size: Ints  # [1]
+    weighs: bool  # if not, it keeps only BEFORE, which is too little for a merge
+
+    fixed_sizes = ("entries",)
+    in_registers = ("size",)
 
     def entry_for(self, cells: Floats, row: int) -> int:
         if self.place[row] == 0:
@@ -28,9 +32,20 @@ class Journal(Part):
             for plane in range(cells.shape[1]):
                 for action in range(cells.shape[2]):
                     self.entries[entry, BEFORE, plane, action] = cells[row, plane, action]
-                    self.entries[entry, WEIGHT, plane, action] = 0.0
-                    self.entries[entry, MOVED, plane, action] = 0.0
+                    if self.weighs:
+                        self.entries[entry, WEIGHT, plane, action] = 0.0
+                        self.entries[entry, MOVED, plane, action] = 0.0
         return np.uint32(self.place[row] - 1)  # type: ignore[return-value]
+
+    def weigh(self, entry: int, plane: int, action: int, amount: float) -> None:
+        if self.weighs:
+            self.entries[entry, WEIGHT, plane, action] += amount
+
+    def weigh_step(self, entry: int, plane: int, action: int, alpha: float) -> None:
+        if self.weighs:
+            self.entries[entry, WEIGHT, plane, action] += alpha
+            kept = 1.0 - self.entries[entry, MOVED, plane, action]
+            self.entries[entry, MOVED, plane, action] += alpha * kept
 
 
 class Table(Part):
@@ -45,6 +60,8 @@ class Table(Part):
     shared: bool
     frozen: bool
 
+    fixed_sizes = ("cells", "initial", "tiles", "shared", "frozen")
+
     def locate(self, obs: Floats, agent: int, kept: int) -> int:
         """The state of `obs[agent]`, or NO_ROW. The state `kept` stays valid."""
         owner = 0 if self.shared else agent
@@ -55,6 +72,9 @@ class Table(Part):
             row = self.addressing.find(self.encoder, obs, agent, owner, tiling, not self.frozen)
             if row == NO_ROW:
                 return NO_ROW
+            if self.addressing.inserted() > 0:  # it is hashed, and so likely to be large
+                prefetch(self.cells, row)
+                prefetch(self.journal.place, row)
             if self.addressing.inserted() > inserted:
                 for plane in range(self.cells.shape[1]):
                     for action in range(self.cells.shape[2]):
@@ -84,22 +104,20 @@ class Table(Part):
             self.move_row(self.row(state, tiling), plane, action, error, alpha)
 
     def move_row(self, row: int, plane: int, action: int, error: float, alpha: float) -> None:
-        entries = self.journal.entries
         entry = self.journal.entry_for(self.cells, row)
         self.cells[row, plane, action] += alpha * error
-        entries[entry, WEIGHT, plane, action] += alpha
-        entries[entry, MOVED, plane, action] += alpha * (1.0 - entries[entry, MOVED, plane, action])
+        self.journal.weigh_step(entry, plane, action, alpha)
 
     def add(self, state: int, plane: int, action: int, amount: float) -> None:
         for tiling in range(self.encoder.tilings()):
             row = self.row(state, tiling)
             entry = self.journal.entry_for(self.cells, row)
             self.cells[row, plane, action] += amount
-            self.journal.entries[entry, WEIGHT, plane, action] += amount
+            self.journal.weigh(entry, plane, action, amount)
 
     def put(self, state: int, plane: int, action: int, value: float) -> None:
         for tiling in range(self.encoder.tilings()):
             row = self.row(state, tiling)
             entry = self.journal.entry_for(self.cells, row)
             self.cells[row, plane, action] = value
-            self.journal.entries[entry, WEIGHT, plane, action] += 1.0
+            self.journal.weigh(entry, plane, action, 1.0)

@@ -46,6 +46,7 @@ class Tally(Part):
     by_episodes: bool
 
     carried = ("curve", "episode", "returns", "reward_range")
+    in_registers = ("episode", "returns", "reward_range", "action_counts")
 
     @classmethod
     def create(

@@ -43,6 +43,7 @@ class Team(Part):
     scores: Floats  # [agent, action], ILLEGAL where masked, as of the last choice
 
     carried = ("seats",)
+    in_registers = ("seats", "scores")
 
     # What the loop calls.
 
@@ -109,7 +110,7 @@ class Team(Part):
         best = ILLEGAL
         for action in range(self.frame.actions):
             value = self.table.get(step.next_state, plane, action)
-            value = value if self.frame.mask[step.agent, action] else ILLEGAL
+            value = value if self.frame.allows(step.agent, action) else ILLEGAL
             best = value if value > best else best
         return 0.0 if best == ILLEGAL else best
 
@@ -121,7 +122,7 @@ class Team(Part):
         """Fill `scores[agent]` for a state whose mask is now in the frame."""
         for action in range(self.frame.actions):
             preference = self.rule.preference(self.table, agent, state, action)
-            self.scores[agent, action] = preference if self.frame.mask[agent, action] else ILLEGAL
+            self.scores[agent, action] = preference if self.frame.allows(agent, action) else ILLEGAL
 
     def choose(self, agent: int, state: int) -> int:
         self.score(agent, state)

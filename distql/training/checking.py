@@ -7,7 +7,8 @@ from typing import Any
 from distql.learning.store import UNLIMITED
 from distql.training.experiment import Experiment
 from distql.training.hosts import available_cpus
-from distql.training.worker import Order, Worker
+from distql.training.lone_worker import worker_class
+from distql.training.worker import Order
 
 _SECONDS = 0.4
 
@@ -15,7 +16,7 @@ _SECONDS = 0.4
 def rehearse(experiment: Experiment) -> dict[str, Any]:
     """Measured on one worker, and scaled to as many as this machine has CPUs for."""
     train = experiment.config.train
-    with closing(Worker(experiment, 0, None)) as worker:
+    with closing(worker_class(experiment)(experiment, 0, None)) as worker:
         order = Order(1, UNLIMITED, 0, 0, may_end_early=True)
         status, _ = worker.train(order, None)  # making the environment is not part of its speed
         started = time.perf_counter()

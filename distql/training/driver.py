@@ -17,9 +17,10 @@ from distql.training.evaluation import Totals, Trial, split
 from distql.training.experiment import Experiment
 from distql.training.hosts import Future, Host
 from distql.training.ledger import Ledger
+from distql.training.lone_worker import worker_class
 from distql.training.recording import Parcel
 from distql.training.server import ParameterServer
-from distql.training.worker import Order, Sealed, Status, Worker
+from distql.training.worker import Order, Sealed, Status
 
 
 class Driver:
@@ -42,13 +43,16 @@ class Driver:
         destination = host.reachable(folder) if folder and experiment.config.record else None
         states = checkpoint.workers if checkpoint else [None for _ in numbers]
         self._workers = host.spawn(
-            Worker,
+            worker_class(experiment),
             [(shared, number, destination, table, states[number]) for number in numbers],
             cpus=self._train.cpus_per_worker,
             may_share=experiment.trained_on.compiled is not None,
         )
-        saved = checkpoint and checkpoint.server
-        [self._server] = host.spawn(ParameterServer, [(shared, table, saved)])
+        if experiment.is_lone:
+            [self._server] = self._workers
+        else:
+            saved = checkpoint and checkpoint.server
+            [self._server] = host.spawn(ParameterServer, [(shared, table, saved)])
         self._running: dict[Future, tuple[int, Future]] = {}
         self._updates: list[Future | None] = [None for _ in numbers]
         self._busy_seconds = 0.0
@@ -66,7 +70,7 @@ class Driver:
 
     def advance(self, mark: int) -> None:
         """One round. If its length changes no result, it goes no further than `mark`."""
-        ledger, free = self.ledger, pace.is_free(self.experiment)
+        ledger, free = self.ledger, self.experiment.is_lone
         ledger.interval = pace.next_interval(self.experiment, ledger)
         budget = min(mark, self._train.budget) if free else self._train.budget
         totals = sum(ledger.steps), sum(ledger.episodes)
@@ -92,7 +96,7 @@ class Driver:
         return self.host.get(self.host.call(self._server, "table", most_rows))
 
     def checkpoint(self, final: bool) -> Checkpoint:
-        """After a final one, the workers can still evaluate, but the server is gone."""
+        """After a final one, the workers can still evaluate, but the tables are gone."""
         sealing = [
             self.host.call(worker, "seal", final, bool(self._folder)) for worker in self._workers
         ]
@@ -100,8 +104,7 @@ class Driver:
         table, _ = self.table()
         server = self.host.get(self.host.call(self._server, "state"))
         if final:
-            self.host.release(self._server)
-            self._server = None
+            self._drop_tables()
         ledger = self.ledger
         ledger.episodes = [part.episodes for part in sealed]
         ledger.shards = [shard for shard in ledger.shards if not shard.get("provisional")]
@@ -117,6 +120,13 @@ class Driver:
             self._submit(worker, "evaluate", shared, share)
         finished = sorted(self._finish_all(), key=lambda job: job[0])
         return [self.host.get(result) for _, _, result in finished]
+
+    def _drop_tables(self) -> None:
+        for dropped in [self.host.call(worker, "drop_table") for worker in self._workers]:
+            self.host.get(dropped)
+        if not self.experiment.is_lone:
+            self.host.release(self._server)
+        self._server = None
 
     def _order(self, worker: int, order: Order) -> None:
         self._submit(worker, "train", order, self._updates[worker])

@@ -90,6 +90,11 @@ class Experiment:
         self.layout = self._lay_out(encoder, self.idle_rule)
         build_shaping(self.config.shaping, self.task)
 
+    @property
+    def is_lone(self) -> bool:
+        """Whether a merge would change nothing, so that rounds may end anywhere."""
+        return self.config.train.workers == 1 and not self.config.train.planning
+
     def with_seed(self, seed: int) -> "Experiment":
         """Cheap, unless the task itself is drawn from the seed: then make a new experiment."""
         assert not self.task.drawn_from_seed

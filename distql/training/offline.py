@@ -104,7 +104,7 @@ class _Replayer:
 
     def __call__(self, frame: Frame) -> Environment:
         place = allocate_place()
-        inner: Environment = Playback(frame, self.log, place)
+        inner: Environment = Playback(frame._replace(is_masked=True), self.log, place)
         if self.central:
             inner = Central.around(inner, *self.central)
         fields = self.taken, self.states, self.tried, self.dead_end_value

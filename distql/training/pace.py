@@ -18,17 +18,12 @@ _FEWEST_ROUNDS_IN_A_CROWD = 400
 _COMPILED_STEPS_PER_PUSH, _PYTHON_STEPS_PER_PUSH = 40_000, 100
 
 
-def is_free(experiment: Experiment) -> bool:
-    """Whether a merge changes nothing, so that rounds may end anywhere with the same result."""
-    return experiment.config.train.workers == 1 and not experiment.config.train.planning
-
-
 def next_interval(experiment: Experiment, ledger: Ledger) -> int:
     """Steps per worker until the next merge."""
     train = experiment.config.train
     if train.sync_every != "auto":
         return train.sync_every
-    if is_free(experiment):
+    if experiment.is_lone:
         return UNLIMITED
     taken = sum(ledger.steps) // train.workers
     shortest, share = _shortest_and_share(experiment, ledger)

@@ -56,7 +56,6 @@ class ParameterServer:
         self._planner = None
         if train.planning:
             self._planner = Planner(self._store, experiment.members[0].gamma, saved)
-        self._replies = train.workers > 1 or train.planning
         readers = train.workers if train.mode == "async" else 1
         self._log = ChangeLog(readers)
         if table:
@@ -70,7 +69,7 @@ class ParameterServer:
         if self._planner:
             self._planner.compile()
 
-    def merge(self, reader: int, *pushes: Push) -> tuple[MergeReport, Rows | None]:
+    def merge(self, reader: int, *pushes: Push) -> tuple[MergeReport, Rows]:
         """Merge pushes in the order given, and reply with the rows that the reader lacks.
 
         In synchronous mode all workers read together, as reader 0.
@@ -83,7 +82,7 @@ class ParameterServer:
             changed = np.union1d(changed, swept)
         self._log.add(changed, len(self._store.cells))
         unread = self._log.take(reader)
-        return report, self._store.read(unread) if self._replies else None
+        return report, self._store.read(unread)
 
     def state(self) -> Arrays:
         """What a checkpoint needs besides the table."""
@@ -92,5 +91,4 @@ class ParameterServer:
     def table(self, most_rows: int | None = None) -> tuple[Rows, int]:
         """The rows that any worker has touched, thinned evenly if need be, and their number."""
         rows = self._log.ever_changed()
-        stride = -(-len(rows) // most_rows) if most_rows and len(rows) else 1
-        return self._store.read(rows[::stride]), len(rows)
+        return self._store.sample(rows, most_rows), len(rows)

@@ -1,7 +1,7 @@
 """A whole run: rounds, evaluations and checkpoints, and going back to the last one on failure."""
 
 import math
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any, NamedTuple, NoReturn
 
 from distql.arrays import Floats
@@ -24,9 +24,9 @@ from distql.training.experiment import Experiment
 from distql.training.hosts import Host, LocalHost
 from distql.training.keeper import Keeper
 from distql.training.ledger import Ledger
+from distql.training.lone_worker import worker_class
 from distql.training.server import ParameterServer
 from distql.training.watcher import Meter, Watcher
-from distql.training.worker import Worker
 
 _MOST_LOSSES_IN_A_ROW = 10
 
@@ -39,8 +39,10 @@ class Outcome(NamedTuple):
 
 def compile_ahead(experiment: Experiment) -> None:
     """Fill the cache once, rather than in every actor at the same time. No environment is made."""
-    Worker(experiment, 0, None).close()
-    ParameterServer(experiment).ready()
+    with closing(worker_class(experiment)(experiment, 0, None)) as worker:
+        worker.ready()
+    if not experiment.is_lone:
+        ParameterServer(experiment).ready()
     trial_player(experiment.task, experiment.policy(), Trial(1, 1, experiment.config.seed))
 
 

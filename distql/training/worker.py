@@ -71,7 +71,7 @@ class Worker:
         # After a restart, a Python environment must not replay the episodes that it began with.
         restart = int(saved["steps"]) if saved else 0
         env_seed, team_seed = derive_seeds(experiment.config.seed, Purpose.TRAIN, number, restart)
-        store = Store(experiment.layout, table)
+        store = Store(experiment.layout, table, weighs=not experiment.is_lone)
         counts, by_episodes = task.interface.action_counts, train.unit == "episodes"
         self._player = Player(
             task,
@@ -128,10 +128,13 @@ class Worker:
         budget = self._experiment.config.train.budget
         state = player.state() if resumable else player.results()
         state |= {"steps": np.array(player.steps), "budget": np.array(budget)}
-        if final:
-            player.store.clear()  # evaluation needs the memory
-            player.team = player.team._replace(table=player.store.refreshed(player.team.table))
         return Sealed(state, shards, player.episodes, player.tape.take_parcels())
+
+    def drop_table(self) -> None:
+        """Training is over, and evaluation needs the memory."""
+        player = self._player
+        player.store.clear()
+        player.team = player.team._replace(table=player.store.refreshed(player.team.table))
 
     def close(self) -> None:
         if self._job:
@@ -152,5 +155,9 @@ class Worker:
             if order.may_end_early and (is_large or time.perf_counter() > due):
                 break
             yield
+        return self._push()
+
+    def _push(self) -> Push:
+        rule, store = self._player.team.rule, self._player.store
         transitions = rule.take_transitions(store) if isinstance(rule, Scout) else None
         return Push(store.take_changes(), transitions)

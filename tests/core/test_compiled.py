@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from distql.compiled import Fixed, Part, kernel
+from distql.compiled import Part, kernel, prefetch, tailored_kernel
 
 PART = """
 from distql.compiled import Part
@@ -53,13 +53,71 @@ def perimeter(shape):
 
 
 def test_parts_inherit_and_run_alike_compiled_and_not():
-    for shape, expected in [(Shape(3), 3), (Measured(Fixed(2), np.array([0, 0, 2.5])), 5)]:
+    for shape, expected in [(Shape(3), 3), (Measured(2, np.array([0, 0, 2.5])), 5)]:
         assert perimeter(shape) == shape.perimeter() == expected
 
 
 def test_a_users_part_cannot_read_past_an_array():
     with pytest.raises(IndexError):
-        perimeter(Measured(Fixed(2), np.zeros(2)))
+        perimeter(Measured(2, np.zeros(2)))
+
+
+class Counter(Part):
+    count: np.ndarray
+    step: int
+
+    in_registers = ("count",)
+    fixed_sizes = ("step",)
+
+    def add(self):
+        self.count[0] += self.step
+        if self.count[0] > 1000:
+            raise ValueError("too many")
+        return self.count[0]
+
+
+class Onlooker(Part):
+    seen: np.ndarray
+
+
+@tailored_kernel
+def count_twice(first, second, onlooker):
+    first.add()
+    second.add()
+    return onlooker.seen[0]
+
+
+@pytest.mark.parametrize("step", [1, 2, 100])
+@pytest.mark.parametrize("shared", [True, False])
+def test_private_copies_behave_like_the_arrays_themselves(step, shared):
+    one = np.zeros(1, np.int64)
+    other = one if shared else one.copy()
+    seen = count_twice(Counter(one, step), Counter(other, 3), Onlooker(one))
+    assert seen == one[0] == step + 3 * shared
+    assert other[0] == 3 + step * shared
+
+
+def test_private_copies_are_written_back_after_an_exception():
+    count = np.array([999])
+    with pytest.raises(ValueError, match="too many"):
+        count_twice(Counter(count, 1), Counter(count, 3), Onlooker(count))
+    assert count[0] == 1003
+
+
+class Talker(Part):
+    def talk(self, x):
+        print("at", x, np.arange(2) * x)
+
+
+@kernel
+def talk(talker, table):
+    prefetch(table, 10**12)
+    talker.talk(len(table))
+
+
+def test_a_users_part_may_print_and_allocate(capsys):
+    talk(Talker(), np.zeros((3, 100)))
+    assert capsys.readouterr().out == "at 3 [0 3]\n"
 
 
 def test_the_cache_is_hit_and_follows_edits_to_any_file():

@@ -186,7 +186,7 @@ def test_a_model_is_sampled_with_its_own_probabilities(weights):
         random = iter(np.tile(draws, len(pairs))).__next__
 
     for pair, own in enumerate(weights):
-        drawn = [env.draw(pair, Evenly) - model.first[pair] for _ in draws]
+        drawn = [env.outcome.draw(pair, Evenly) - model.first[pair] for _ in draws]
         shares = np.bincount(drawn, minlength=len(own)) / len(draws)
         assert shares == pytest.approx(np.array(own) / sum(own), abs=0.0051)
     means = [np.average(range(len(own)), weights=own) for own in weights]

@@ -23,7 +23,8 @@ class Bench:
         )
         self.store = Store(self.experiment.layout)
         self.store.make_room(4, 0)
-        self.team = self.experiment.new_team(self.experiment.task.interface.frame(), 0, self.store)
+        frame = self.experiment.task.interface.frame()._replace(is_masked=True)
+        self.team = self.experiment.new_team(frame, 0, self.store)
 
     def row(self, state, agent=0):
         return 2 * state + agent

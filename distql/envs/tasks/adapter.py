@@ -46,8 +46,9 @@ class CompiledEnv(gymnasium.Env):
 
     @cached_property
     def part(self) -> Any:
-        own_spaces = (self.observation_space,), (self.action_space,)
-        interface = Interface((LONE_AGENT,), *own_spaces, action_levels=2)  # `step` needs no grid
+        own = (LONE_AGENT,), (self.observation_space,), (self.action_space,)
+        # `step` takes any action as it is, so it needs no fine grid of them.
+        interface = Interface(*own, action_levels=2, has_masks=self.has_masks)
         return self.builder(interface)(interface.frame())
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:

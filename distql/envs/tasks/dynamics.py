@@ -52,6 +52,7 @@ class Simulation(Environment):
     single: Bools  # [dimension], true if the space holds it as a float32
 
     carried = ("state",)
+    in_registers = ("state", "single")
 
     @classmethod
     def of(cls, dynamics: Dynamics, interface: Interface, frame: Frame) -> "Simulation":
@@ -96,6 +97,6 @@ def load_part(
     check_arguments(partial(cls, *first), kwargs, f"{section}.kwargs")
     fields = {name: np.array(v) if isinstance(v, list) else v for name, v in kwargs.items()}
     for name in cls._fields[len(first) :]:
-        if name != "filler" and name not in fields | cls._field_defaults:
+        if name not in fields | cls._field_defaults:
             raise ConfigError(f"{section}.kwargs.{name}", "is required")
     return cls(*first, **fields)

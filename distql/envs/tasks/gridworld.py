@@ -166,7 +166,7 @@ class Blurred(Tabular):
 
     @classmethod
     def of(cls, model: Model, moves: Ints, noise: float, frame: Frame) -> "Blurred":
-        return cls(*model.environment(frame), moves, noise)  # type: ignore[misc, call-arg]
+        return cls(*model.environment(frame), moves, noise)  # type: ignore[call-arg]
 
     def reset(self, rng: Random) -> bool:
         _exact_reset(self, rng)

@@ -39,12 +39,20 @@ class Exploration(Part):
 @jitable
 def best_action(team: "Team", agent: int) -> int:
     """The first action with the highest score."""
-    best, chosen = ILLEGAL, 0
-    for action in range(team.frame.actions):
+    best, chosen = team.scores[agent, 0], 0
+    for action in range(1, team.frame.actions):
         score = team.scores[agent, action]
         chosen = action if score > best else chosen
         best = score if score > best else best
     return chosen
+
+
+@jitable
+def best_score(team: "Team", agent: int) -> float:
+    best = team.scores[agent, 0]
+    for action in range(1, team.frame.actions):
+        best = team.scores[agent, action] if team.scores[agent, action] > best else best
+    return best
 
 
 @jitable
@@ -72,19 +80,20 @@ class EpsilonGreedy(Exploration):
     epsilon: Schedule
     random_ties: bool = True
 
+    fixed_sizes = ("random_ties",)
+
     def choose(self, team: "Team", agent: int, state: int) -> int:
         bar = LOWEST
         if team.rng.random() >= self.epsilon.value(team, agent, state, ANY_ACTION):
-            action = best_action(team, agent)
-            bar = team.scores[agent, action]
+            bar = best_score(team, agent)
             if not self.random_ties or count_reaching(team, agent, bar) == 1:
-                return action
+                return best_action(team, agent)
         return draw_reaching(team, agent, bar)
 
     def weigh(self, team: "Team", agent: int, state: int, probs: Floats) -> None:
         epsilon = self.epsilon.value(team, agent, state, ANY_ACTION)
         first = best_action(team, agent)
-        bar = team.scores[agent, first]
+        bar = best_score(team, agent)
         exploring = epsilon / count_reaching(team, agent, LOWEST)
         greedy = (1.0 - epsilon) / (count_reaching(team, agent, bar) if self.random_ties else 1)
         for action in range(team.frame.actions):

@@ -53,7 +53,7 @@ class Scout(Rule):
         for action in range(team.frame.actions):
             self.note_legal(table, step.state, action, team.scores[0, action] != ILLEGAL)
             if not step.terminated:
-                self.note_legal(table, step.next_state, action, team.frame.mask[0, action])
+                self.note_legal(table, step.next_state, action, team.frame.allows(0, action))
         hope = table.get(step.state, HOPE, step.action)
         alpha = 1.0 / (table.get(step.state, VISITS, step.action) + 1.0)
         target = min(hope, team.target(step, team.best_next(step, HOPE)))

@@ -25,7 +25,7 @@ class DoubleQ(Rule):
         best, chosen = ILLEGAL, 0
         for action in range(team.frame.actions):
             value = table.get(step.next_state, learning, action)
-            value = value if team.frame.mask[step.agent, action] else ILLEGAL
+            value = value if team.frame.allows(step.agent, action) else ILLEGAL
             chosen = action if value > best else chosen
             best = value if value > best else best
         next_value = 0.0 if best == ILLEGAL else table.get(step.next_state, judging, chosen)

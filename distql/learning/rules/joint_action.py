@@ -60,7 +60,7 @@ class JointAction(Rule):
             table.add(step.state, Q + self.combinations[agent] + other, action, 1.0)
         best = ILLEGAL
         for action in range(0 if step.terminated else team.frame.actions):
-            if team.frame.mask[agent, action]:
+            if team.frame.allows(agent, action):
                 best = max(best, self.value(table, agent, step.next_state, action))
         target = team.target(step, 0.0 if best == ILLEGAL else best)
         error = target - table.get(step.state, Q + b, step.action)

@@ -64,7 +64,7 @@ class Lenient(Rule):
         all_tried = True
         for other in range(team.frame.actions):
             is_untried = table.get(step.next_state, VISITS, other) == 0.0
-            all_tried &= not (is_untried and team.frame.mask[step.agent, other])
+            all_tried &= not (is_untried and team.frame.allows(step.agent, other))
         target = team.target(step, team.best_next(step, Q) if all_tried else 0.0)
         error = target - table.get(state, Q, action)
         temperature = table.get(state, TEMPERATURE, action)

@@ -111,7 +111,7 @@ class RecursiveFmq(StoredPolicy):
         trust = -1.0
         for action in range(0 if step.terminated else team.frame.actions):
             is_best = team.table.get(step.next_state, MAXIMUM, action) == next_best
-            if is_best and team.frame.mask[step.agent, action]:
+            if is_best and team.frame.allows(step.agent, action):
                 trust = max(trust, self.trust(team.table, step.next_state, action))
         return 1.0 if trust < 0.0 else trust
 

@@ -17,7 +17,7 @@ def next_action_value(team: Team, step: Step) -> float:
         return 0.0
     action = team.commit(step)
     team.seats[step.agent].committed = not step.truncated
-    is_legal = team.frame.mask[step.agent, action]  # a last state may allow nothing
+    is_legal = team.frame.allows(step.agent, action)  # a last state may allow nothing
     return team.table.get(step.next_state, Q, action) if is_legal else 0.0
 
 
@@ -41,6 +41,6 @@ class ExpectedSarsa(Sarsa):
         team.score(agent, step.next_state)
         team.exploration.weigh(team, agent, step.next_state, frame.probs)
         for action in range(frame.actions):
-            if frame.mask[agent, action]:
+            if frame.allows(agent, action):
                 expected += frame.probs[agent, action] * team.scores[agent, action]
         return expected

@@ -7,7 +7,7 @@ Every setting is the default, so all worker counts take the same steps in total.
 import sys
 
 from benchmarks.common import Figure
-from distql.config.learner import ALGORITHMS
+from distql.config.algorithms import BUILT_IN
 from distql.config.reading import Source
 from distql.training.experiment import Experiment
 from distql.training.supervisor import train_in_memory
@@ -34,7 +34,7 @@ def by_workers(env, learner, seeds):
 
 
 def measure(seeds=8):
-    for algorithm in ALGORITHMS:
+    for algorithm in BUILT_IN:
         for name, env in GAMES.items():
             yield Figure(
                 f"{algorithm} on {name}: % of {seeds} seeds optimal with {WORKERS} workers",
@@ -44,7 +44,7 @@ def measure(seeds=8):
 
 
 if __name__ == "__main__":
-    for algorithm in sys.argv[2:] or ALGORITHMS:
+    for algorithm in sys.argv[2:] or BUILT_IN:
         cells = (
             by_workers(env, {"algorithm": algorithm}, int(sys.argv[1])) for env in GAMES.values()
         )

@@ -91,8 +91,10 @@ def _carry_on_as_started(folder: RunFolder, source: Source, launch: Launch) -> A
     if was_study != is_study(source.data):
         raise UsageError(f"{folder} was started as a {'study' if was_study else 'single run'}")
     if not was_study:
-        runs.require_same(folder, runs.prepare(source).config)
-        return carry_on(folder, folder.source(), launch)
+        config = runs.prepare(source).config
+        runs.require_same(folder, config)
+        unsaved = {"data.paths": config.data.paths} if config.data else {}  # credentials
+        return carry_on(folder, folder.source().with_values(unsaved), launch)
     with exclusive(folder), launch.announcing_compilation():
         studies.resume(folder, source, launch, as_started=True)
     return load(folder.location)

@@ -6,7 +6,8 @@ from typing import Any
 
 from distql.config.datasets import CollectSettings, RecordOptions
 from distql.config.model import Config
-from distql.config.reading import ConfigLike, Source, validate
+from distql.config.reading import ConfigLike, Source
+from distql.config.validation import validate
 from distql.envs.task import Task
 from distql.errors import UsageError
 from distql.exporting import export_dataset
@@ -17,7 +18,10 @@ from distql.storage.run_folder import RunFolder
 from distql.storage.trajectories.dataset import Dataset
 from distql.training import runs
 from distql.training.collecting import Collector, Harvest, Plan
-from distql.training.evaluation import DEFAULT_EPISODE_CAP, reopen_task
+from distql.training.evaluation import (
+    episode_horizon,
+    reopen_task,
+)
 from distql.training.launch import Launch
 from distql.training.recording import Subject
 
@@ -76,7 +80,7 @@ def _plan(source: Run | ConfigLike, settings: CollectSettings) -> Plan:
     if settings.steps:
         return Plan(subject, policy, about["epsilon"], "steps", settings.steps, task.time_limit)
     # A policy may never end an episode by itself.
-    limit = task.time_limit or config.eval.max_episode_steps or DEFAULT_EPISODE_CAP
+    limit = episode_horizon(config, task)
     return Plan(subject, policy, about["epsilon"], "episodes", settings.episodes or 0, limit)
 
 

@@ -1,8 +1,19 @@
-"""Numbers as people read them, in the terminal and in reports."""
+"""Numbers and addresses as people read them, in the terminal and in reports."""
+
+import re
+
+
+def without_credentials(text: str) -> str:
+    """In any URI."""
+    return re.sub(r"(?<=://)[^/?\n]*@", "", text)
 
 
 def number(value: float) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value + 0.0:.4g}"
+
+
+def standard_error(deviation: float, count: int) -> str:
+    return number(float(f"{deviation / count**0.5:.2g}"))
 
 
 def compact(value: float) -> str:

@@ -4,21 +4,18 @@ import hashlib
 import importlib
 import importlib.util
 import sys
-import tempfile
 import traceback
-from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from distql.errors import ConfigError, EnvironmentFailure, UsageError, suggestion
+from distql.errors import ConfigError, EnvironmentFailure, suggestion
 
-_MOST_BYTES_SENT = 50_000_000
-
-_loaded_files: dict[Path, None] = {}
+#: The files that this process has loaded, in order.
+loaded_files: dict[Path, None] = {}
 #: Where a folder of the driver's is on this node, if this node got a copy.
-_copies: dict[Path, Path] = {}
+copies: dict[Path, Path] = {}
 
 
 def made_absolute(reference: str, base: Path) -> str:
@@ -46,7 +43,7 @@ def user_traceback(error: BaseException) -> str:
 
 
 def _import_file(path: Path) -> ModuleType:
-    named, path = path, _copies.get(path.parent, path.parent) / path.name
+    named, path = path, copies.get(path.parent, path.parent) / path.name
     source = path.read_bytes()
     # Named by content, so that neither an edit nor a namesake gets a stale module.
     name = f"{path.stem}_{hashlib.sha256(source).hexdigest()[:12]}"
@@ -61,7 +58,7 @@ def _import_file(path: Path) -> ModuleType:
         except BaseException:
             del sys.modules[name]
             raise
-    _loaded_files[named] = None
+    loaded_files[named] = None
     return sys.modules[name]
 
 
@@ -91,51 +88,3 @@ def load(reference: Any, key: str) -> Any:
         return reduce(getattr, name.split("."), module)
     except AttributeError:
         raise ConfigError(key, f"{place} has no {name}{suggestion(name, dir(module))}") from None
-
-
-def _python_files(folder: Path) -> list[Path]:
-    """The modules in a folder, the packages there, and anything else imported from there."""
-    packages = [init.parent for init in folder.glob("*/__init__.py")]
-    found = {*folder.glob("*.py"), *(file for p in packages for file in p.rglob("*.py"))}
-    for name, module in list(sys.modules.items()):
-        expected = folder.joinpath(*name.split(".")).with_suffix(".py") if name.strip(".") else None
-        if expected and vars(module).get("__file__") == str(expected):
-            found.add(expected)
-    return sorted(found)
-
-
-@dataclass(frozen=True)
-class UserCode:
-    """What another process needs in order to load the user's files that this one has."""
-
-    files: list[Path]
-    sources: dict[Path, dict[Path, bytes]]  # by folder, then by path inside it
-
-    @classmethod
-    def gather(cls, with_files: bool) -> "UserCode":
-        files = [file for file in _loaded_files if file.exists()]
-        folders = {file.parent: _python_files(file.parent) for file in files if with_files}
-        for folder, paths in folders.items():
-            if sum(path.stat().st_size for path in paths) > _MOST_BYTES_SENT:
-                raise UsageError(f"{folder} has too much Python code to send to the workers")
-        sources = {
-            folder: {path.relative_to(folder): path.read_bytes() for path in paths}
-            for folder, paths in folders.items()
-        }
-        return cls(files, sources)
-
-    def install(self, scratch: Path) -> None:
-        """A folder that this node already has, unchanged, is used in place, data files and all."""
-        for folder, contents in self.sources.items():
-            if all(_holds(folder / path, content) for path, content in contents.items()):
-                continue
-            copy = _copies[folder] = Path(tempfile.mkdtemp(dir=scratch))
-            for path, content in contents.items():
-                (copy / path).parent.mkdir(parents=True, exist_ok=True)
-                (copy / path).write_bytes(content)
-        for file in self.files:
-            import_module(str(file), "env.id")
-
-
-def _holds(path: Path, content: bytes) -> bool:
-    return path.is_file() and path.read_bytes() == content

@@ -16,7 +16,7 @@ def init(name: str) -> None:
 def list_all() -> None:
     """List the shipped configs, the built-in environments and the algorithms."""
     from distql.cli.text import print_fields
-    from distql.config.learner import ALGORITHMS
+    from distql.config.algorithms import BUILT_IN
     from distql.envs.opening import built_in
 
     environments = {name: task.description for name, task in built_in().items()}
@@ -26,7 +26,9 @@ def list_all() -> None:
             name: shipped_text(name).partition("\n")[0].lstrip("# ") for name in shipped_configs()
         },
         "\nEnvironments, for `env.id`": environments,
-        "\nAlgorithms, for `learner.algorithm`": ALGORITHMS,
+        "\nAlgorithms, for `learner.algorithm`": {
+            name: algorithm.description for name, algorithm in BUILT_IN.items()
+        },
     }
     for heading, entries in sections.items():
         click.secho(heading, bold=True)

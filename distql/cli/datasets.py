@@ -1,34 +1,10 @@
 """The commands that make and convert datasets."""
 
-from typing import TYPE_CHECKING, Any
-
 import click
 
 from distql.cli import options
-from distql.cli.text import Fields, print_fields, printable
-from distql.formatting import compact, counted, number
-
-if TYPE_CHECKING:
-    from distql.run import Collection
-
-
-def dataset_fields(manifest: dict[str, Any]) -> Fields:
-    size = f"{counted(manifest['rows'], 'row')}, {counted(manifest['episodes'], 'episode')}"
-    fields = [("recorded", f"{size}, {compact(manifest['bytes'])}B")]
-    if returns := manifest["returns"]:
-        mean, deviation, low, high = (number(returns[k]) for k in ("mean", "std", "min", "max"))
-        fields.append(("returns", f"mean {mean}, deviation {deviation}, from {low} to {high}"))
-    return fields
-
-
-def print_collection(collection: "Collection") -> None:
-    policy, summary = collection.manifest["policy"], collection.summary
-    actor = "a random policy"
-    if policy["kind"] == "saved":
-        actor = f"{policy['run'].rstrip('/')}/{policy['file']} at ε {policy['epsilon']:g}"
-    click.secho(printable(f"{summary['env']}, collected from {actor}"), bold=True)
-    status = [] if summary["status"] == "finished" else [("status", summary["status"])]
-    print_fields([*dataset_fields(collection.manifest), *status, ("files", str(collection.folder))])
+from distql.cli.text import printable
+from distql.formatting import counted
 
 
 @click.command()
@@ -46,7 +22,7 @@ def print_collection(collection: "Collection") -> None:
 def collect(source: str, out: str, address: str | None, no_ray: bool, **given: str | None) -> None:
     """Record a dataset from a run's saved policy; given a config, from a random one."""
     from distql.config.datasets import CollectSettings
-    from distql.config.reading import validate
+    from distql.config.validation import validate
     from distql.config.yaml_files import Document
     from distql.errors import ConfigError
 
@@ -60,11 +36,11 @@ def collect(source: str, out: str, address: str | None, no_ray: bool, **given: s
         raise ConfigError(error.key and f"--{error.key}", error.problem) from None
 
     from distql import datasets
-    from distql.cli.progress import progress_display
-    from distql.training.launch import Launch
+    from distql.cli.progress import watched_launch
+    from distql.cli.results import print_collection
 
-    with progress_display() as watcher:
-        collection = datasets.carry_out(source, settings, Launch(out, address, not no_ray, watcher))
+    with watched_launch(out, address, no_ray) as launch:
+        collection = datasets.carry_out(source, settings, launch)
     print_collection(collection)
 
 

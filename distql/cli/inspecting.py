@@ -57,8 +57,7 @@ def show(folder: str, number: int | None) -> None:
 
 
 def print_loaded(loaded: Any, with_table: bool = False) -> None:
-    from distql.cli.datasets import print_collection
-    from distql.cli.results import print_result
+    from distql.cli.results import print_collection, print_result
     from distql.cli.study_results import print_study, print_study_run
     from distql.run import Collection
     from distql.study.loaded import Study, StudyRun

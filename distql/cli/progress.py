@@ -3,12 +3,13 @@
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 import click
 
 from distql.cli.text import printable
 from distql.formatting import compact, number
+from distql.training.launch import Launch
 from distql.training.watcher import Watcher
 
 _SECONDS_BETWEEN_LINES = 2.0
@@ -87,10 +88,9 @@ class LiveBar(PlainLines):
 
 
 @contextmanager
-def progress_display() -> Iterator[Watcher]:
-    if sys.stderr.isatty():
-        watcher = LiveBar()
-        with watcher.bar:
-            yield watcher
-    else:
-        yield PlainLines()
+def watched_launch(
+    out: str | None = None, address: str | None = None, no_ray: bool = False
+) -> Iterator[Launch]:
+    watcher = LiveBar() if sys.stderr.isatty() else PlainLines()
+    with watcher.bar if isinstance(watcher, LiveBar) else nullcontext():
+        yield Launch(out, address, not no_ray, watcher)

@@ -1,17 +1,13 @@
 """What the commands print on stdout."""
 
-import math
 from typing import Any
 
 import click
 
-from distql import references
-from distql.cli.datasets import dataset_fields
 from distql.cli.tables import print_arrows, print_q_table
 from distql.cli.text import Fields, print_fields, printable
-from distql.formatting import compact, counted, duration, number
-from distql.run import Run
-from distql.training.experiment import Experiment
+from distql.formatting import compact, counted, duration, number, standard_error
+from distql.run import Collection, Run
 
 _ENDINGS = {
     "max_time": "at `train.max_time`",
@@ -35,7 +31,7 @@ def print_result(run: Run, with_table: bool = False) -> None:
 def score_fields(scores: dict[str, Any], summary: dict[str, Any]) -> Fields:
     fields = []
     if episodes := scores.get("episodes"):
-        error = number(float(f"{scores['std_return'] / math.sqrt(episodes):.2g}"))
+        error = standard_error(scores["std_return"], episodes)
         over = counted(episodes, "episode")
         fields.append(("score", f"{number(scores['mean_return'])} ± {error} over {over}"))
     for agent, own in scores.get("agent_returns", {}).items():
@@ -77,42 +73,20 @@ def _training_fields(summary: dict[str, Any]) -> Fields:
     return fields
 
 
-def print_check(experiment: Experiment, rehearsal: dict[str, Any]) -> None:
-    task, layout, train = experiment.trained_on, experiment.layout, experiment.config.train
-    interface = task.interface
-    click.secho(
-        printable(f"{references.name_of(task.settings.id)}: the config is valid"), bold=True
-    )
-    fields = []
-    for number_, agent in enumerate(interface.agents):
-        whose = f"{agent} " * (len(interface.agents) > 1)
-        fields.append(
-            (
-                f"{whose}observations",
-                " ".join(str(interface.observation_spaces[number_]).split())[:200],
-            )
-        )
-        fields.append(
-            (
-                f"{whose}actions",
-                f"{interface.action_spaces[number_]}{', masked' * interface.has_masks}",
-            )
-        )
-    row_bytes = layout.initial[0].nbytes
-    if layout.dense:
-        size = f"{layout.possible_rows:,} rows, {compact(layout.possible_rows * row_bytes)}B"
-    else:
-        possible = f"10^{math.log10(layout.possible_rows):.0f}"
-        size = f"hashed: {row_bytes} bytes for each state seen, of {possible} possible"
-    expected = rehearsal["expected_seconds"]
-    takes = f"about {duration(expected)}" if expected else "unknown: no episode ended in the trial"
-    print_fields(
-        [
-            *fields,
-            ("table", size),
-            ("path", "compiled" if task.compiled else f"Python, because {task.why_python}"),
-            ("speed", f"{compact(rehearsal['steps_per_second'])} steps/s on one worker"),
-            ("budget", f"{train.budget:,} {train.unit} on {counted(train.workers, 'worker')}"),
-            ("duration", f"{takes}, start-up aside" if expected else takes),
-        ]
-    )
+def dataset_fields(manifest: dict[str, Any]) -> Fields:
+    size = f"{counted(manifest['rows'], 'row')}, {counted(manifest['episodes'], 'episode')}"
+    fields = [("recorded", f"{size}, {compact(manifest['bytes'])}B")]
+    if returns := manifest["returns"]:
+        mean, deviation, low, high = (number(returns[k]) for k in ("mean", "std", "min", "max"))
+        fields.append(("returns", f"mean {mean}, deviation {deviation}, from {low} to {high}"))
+    return fields
+
+
+def print_collection(collection: Collection) -> None:
+    policy, summary = collection.manifest["policy"], collection.summary
+    actor = "a random policy"
+    if policy["kind"] == "saved":
+        actor = f"{policy['run'].rstrip('/')}/{policy['file']} at ε {policy['epsilon']:g}"
+    click.secho(printable(f"{summary['env']}, collected from {actor}"), bold=True)
+    status = [] if summary["status"] == "finished" else [("status", summary["status"])]
+    print_fields([*dataset_fields(collection.manifest), *status, ("files", str(collection.folder))])

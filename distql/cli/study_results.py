@@ -9,9 +9,8 @@ from rich.cells import cell_len
 from distql.cli.results import score_fields
 from distql.cli.tables import print_arrows, print_q_table
 from distql.cli.text import Fields, print_fields, printable
-from distql.formatting import counted, duration
+from distql.formatting import counted
 from distql.study.loaded import Study, StudyRun
-from distql.study.plan import Plan
 from distql.study.tables import text_table
 
 _MOST_LINES = 100
@@ -20,7 +19,7 @@ _MOST_ERRORS = 3
 
 def print_study(study: Study) -> None:
     summary = study.summary
-    click.secho(f"Study of {_size(len(study.table), summary['trials'])}", bold=True)
+    click.secho(f"Study of {study_size(len(study.table), summary['trials'])}", bold=True)
     _print_table(text_table(summary), len(summary["axes"]))
     fields = [*_failures(study), ("files", str(study.folder))]
     if summary["status"] != "finished":
@@ -40,21 +39,7 @@ def print_study_run(run: StudyRun) -> None:
     print_q_table(run)
 
 
-def print_study_check(plan: Plan, seconds: float | None) -> None:
-    click.secho(f"The study is valid: {_size(len(plan.cells), plan.trials)}", bold=True)
-    labels = [cell.labels for cell in plan.cells]
-    fields = [
-        (axis, ", ".join(dict.fromkeys(str(own[axis]) for own in labels))[:200])
-        for axis in labels[0]
-    ]
-    reasons = sorted({cell.why_python for cell in plan.cells} - {""})
-    fields.append(("path", f"Python, because {reasons[0]}" if reasons else "compiled"))
-    fields.append(("seeds", f"{plan.first_seed} to {plan.first_seed + plan.trials - 1}"))
-    takes = seconds and f"about {duration(seconds)} of training, merges and evaluation aside"
-    print_fields([*fields, ("duration", takes or "unknown: no episode ended in the trial")])
-
-
-def _size(variants: int, trials: int) -> str:
+def study_size(variants: int, trials: int) -> str:
     runs = counted(variants * trials, "run")
     return f"{runs}: {counted(variants, 'variant')} × {counted(trials, 'trial')}"
 

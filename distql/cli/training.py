@@ -37,11 +37,10 @@ def run(
         source.validate()  # before the slow imports
 
     from distql import api
-    from distql.cli.progress import progress_display
-    from distql.training.launch import Launch
+    from distql.cli.progress import watched_launch
 
-    with progress_display() as watcher:
-        result = api.carry_out(source, Launch(out, address, not no_ray, watcher), may_resume)
+    with watched_launch(out, address, no_ray) as launch:
+        result = api.carry_out(source, launch, may_resume)
     _conclude(result)
 
 
@@ -60,14 +59,13 @@ def resume(
 ) -> None:
     """Continue a run or a study. A larger train.steps extends a run, and more trials a study."""
     from distql import api
-    from distql.cli.progress import progress_display
+    from distql.cli.progress import watched_launch
     from distql.storage.run_folder import RunFolder
-    from distql.training.launch import Launch
 
     saved = RunFolder(folder)
     source = saved.source().with_assignments(assignments)
-    with progress_display() as watcher:
-        result = api.carry_on(saved, source, Launch(None, address, not no_ray, watcher), checkpoint)
+    with watched_launch(None, address, no_ray) as launch:
+        result = api.carry_on(saved, source, launch, checkpoint)
     _conclude(result)
 
 
@@ -76,19 +74,17 @@ def resume(
 @options.overrides
 def check(config: str, assignments: tuple[str, ...]) -> None:
     """Validate CONFIG, try it briefly, and say what a run would be like."""
-    from distql.cli.progress import progress_display
-    from distql.cli.results import print_check
-    from distql.cli.study_results import print_study_check
+    from distql.cli.checks import print_check, print_study_check
+    from distql.cli.progress import watched_launch
     from distql.config.reading import Source
     from distql.config.study import is_study
     from distql.study import plan
     from distql.training import checking, runs
-    from distql.training.launch import Launch
 
     source = Source.of(config).with_assignments(assignments)
-    with progress_display() as watcher, Launch(watcher=watcher).announcing_compilation():
+    with watched_launch() as launch, launch.announcing_compilation():
         if is_study(source.data):
-            planned = plan.prepare(source, watcher)
+            planned = plan.prepare(source, launch.watcher)
             show = partial(print_study_check, planned, plan.expected_seconds(planned))
         else:
             experiment = runs.prepare(source)
@@ -113,16 +109,15 @@ def rerun(
 ) -> None:
     """Repeat one run of a study alone, into a folder of its own."""
     from distql import api
-    from distql.cli.progress import progress_display
+    from distql.cli.progress import watched_launch
     from distql.config.reading import Source
     from distql.study.loaded import Study
-    from distql.training.launch import Launch
 
     if not isinstance(study := api.load(folder), Study):
         raise UsageError(f"{folder} is not a study; `distql run` on its config.yaml repeats it")
     source = Source.of(study.settings(number)).with_assignments(assignments)
-    with progress_display() as watcher:
-        result = api.carry_out(source, Launch(out, address, not no_ray, watcher), False)
+    with watched_launch(out, address, no_ray) as launch:
+        result = api.carry_out(source, launch, False)
     _conclude(result)
 
 

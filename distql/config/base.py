@@ -68,3 +68,12 @@ NonNegative = Annotated[float, Field(ge=0), BeforeValidator(not_a_boolean)]
 Share = Annotated[float, Field(ge=0, le=1), BeforeValidator(not_a_boolean)]
 Whole = Annotated[int, Field(ge=0, le=10**15), BeforeValidator(not_a_boolean)]
 Count = Annotated[int, Field(ge=1, le=10**15), BeforeValidator(not_a_boolean)]
+Seed = Annotated[int, Field(ge=0, lt=2**63), BeforeValidator(not_a_boolean)]
+
+
+def may_stand_alone(key: str, section: type[Settings], kind: Any = str) -> BeforeValidator:
+    """Lets the value of one key, which is of that kind, stand for its whole section."""
+    return BeforeValidator(
+        lambda value: value if isinstance(value, dict | section) else {key: value},
+        json_schema_input_type=kind | section,
+    )

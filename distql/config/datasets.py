@@ -4,9 +4,18 @@ import os
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import BeforeValidator, Field, ValidationInfo, model_validator
+from pydantic import BeforeValidator, Field, PlainSerializer, ValidationInfo, model_validator
 
-from distql.config.base import Count, Settings, Share, base_folder, not_a_boolean
+from distql.config.base import (
+    Count,
+    Seed,
+    Settings,
+    Share,
+    base_folder,
+    may_stand_alone,
+    not_a_boolean,
+)
+from distql.formatting import without_credentials
 
 ShardFormat = Literal["arrow", "parquet"]
 LogColumn = Literal[
@@ -37,13 +46,19 @@ def _location(value: Any, info: ValidationInfo) -> str:
     return text if "://" in text else str((base_folder(info) / Path(text).expanduser()).resolve())
 
 
+#: A run's config is saved, shown in reports and passed around, so it keeps no secret.
+_Location = Annotated[
+    str, BeforeValidator(_location), PlainSerializer(without_credentials, when_used="json")
+]
+
+
 def _listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
 class DataOptions(Settings):
     paths: Annotated[
-        list[Annotated[str, BeforeValidator(_location)]],
+        list[_Location],
         Field(min_length=1, max_length=1000),
         BeforeValidator(_listed, json_schema_input_type=str | list[str]),
     ]
@@ -55,17 +70,9 @@ class DataOptions(Settings):
     """Of the steps that the paths hold. A run notes it, and refuses to go on from other data."""
 
 
-def _paths_alone(value: Any) -> Any:
-    return value if isinstance(value, dict | DataOptions) else {"paths": value}
-
-
 RecordSettings: TypeAlias = bool | RecordOptions
 DataSettings: TypeAlias = (
-    Annotated[
-        DataOptions,
-        BeforeValidator(_paths_alone, json_schema_input_type=str | list[str] | DataOptions),
-    ]
-    | None
+    Annotated[DataOptions, may_stand_alone("paths", DataOptions, str | list[str])] | None
 )
 
 
@@ -76,7 +83,7 @@ class CollectSettings(Settings):
     """How many episodes, instead of steps."""
     epsilon: Share | None = None
     """The share of random actions: by default 0 for a saved policy, and always 1 for a config."""
-    seed: Annotated[int, Field(ge=0, lt=2**63), BeforeValidator(not_a_boolean)] | None = None
+    seed: Seed | None = None
     """By default the config's. No seed repeats the episodes of training."""
     workers: Annotated[Count, Field(le=4096)] = 1
     """Copies of the environment."""

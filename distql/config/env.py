@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
-from distql.config.base import Count, Reference, Settings
+from distql.config.base import Count, Reference, Settings, may_stand_alone
 
 
 class WrapperSettings(Settings):
@@ -14,13 +14,7 @@ class WrapperSettings(Settings):
     """Its arguments, after the environment."""
 
 
-def _name_alone(value: Any) -> Any:
-    return value if isinstance(value, dict | WrapperSettings) else {"id": value}
-
-
-Wrapper = Annotated[
-    WrapperSettings, BeforeValidator(_name_alone, json_schema_input_type=str | WrapperSettings)
-]
+Wrapper = Annotated[WrapperSettings, may_stand_alone("id", WrapperSettings)]
 
 
 class EnvSettings(Settings):

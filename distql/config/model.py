@@ -1,10 +1,10 @@
 """The whole config."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
-from distql.config.base import not_a_boolean
+from distql.config.base import Seed
 from distql.config.datasets import DataSettings, RecordSettings
 from distql.config.encoder import EncoderSettings
 from distql.config.env import EnvSettings
@@ -33,7 +33,7 @@ class Config(StudySettings):
     """Whether to write the training's trajectories."""
     tensorboard: bool = False
     """Whether to also write the learning curves for TensorBoard."""
-    seed: Annotated[int, Field(ge=0, lt=2**63), BeforeValidator(not_a_boolean)] = 0
+    seed: Seed = 0
     """Fixes every random draw."""
 
     @model_validator(mode="before")

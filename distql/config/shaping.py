@@ -2,9 +2,9 @@
 
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, field_validator
+from pydantic import field_validator
 
-from distql.config.base import Number, Reference, Settings
+from distql.config.base import Number, Reference, Settings, may_stand_alone
 from distql.errors import suggestion
 
 GOAL_DISTANCE = "goal_distance"
@@ -26,13 +26,4 @@ class ShapingSection(Settings):
         return name
 
 
-def _name_alone(value: Any) -> Any:
-    return value if isinstance(value, dict | ShapingSection) else {"potential": value}
-
-
-ShapingSettings = (
-    Annotated[
-        ShapingSection, BeforeValidator(_name_alone, json_schema_input_type=str | ShapingSection)
-    ]
-    | None
-)
+ShapingSettings = Annotated[ShapingSection, may_stand_alone("potential", ShapingSection)] | None

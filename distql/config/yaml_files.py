@@ -10,6 +10,7 @@ from ruamel.yaml.constructor import DuplicateKeyError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
+from distql.config.keys import is_under
 from distql.errors import UsageError
 
 MOST_BYTES = 4_000_000
@@ -94,7 +95,7 @@ class Document:
                 children = [(str(number), item, item) for number, item in enumerate(node.value)]
             else:
                 break
-            found = [child for child in children if f"{rest}.".startswith(f"{child[0]}.")]
+            found = [child for child in children if is_under(rest, child[0])]
             if not found:
                 break
             name, marked, node = found[-1]

@@ -1,7 +1,6 @@
 """From the `encoder` section to an encoder."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 import numpy as np
 
@@ -12,11 +11,10 @@ from distql.encoders.clusters import Clusters
 from distql.encoders.cuts import Cut, cuts_of
 from distql.encoders.history import History
 from distql.encoders.own import build_own
-from distql.encoders.resolving import clustered_columns, resolve_encoder
+from distql.encoders.resolving import clustered_columns
 from distql.encoders.whole import Whole
+from distql.envs.central import by_agent
 from distql.envs.spaces import Dimension
-
-__all__ = ["build_encoder", "resolve_encoder", "runs_user_code", "spans"]
 
 
 def build_encoder(
@@ -56,7 +54,7 @@ def _without_memory(settings: EncoderSection, learners: Sequence[Sequence[Dimens
         return build_own(settings, len(learners))
     if not (settings.cut or settings.dimensions or settings.centres):
         return Whole.create(learners)
-    views = [list(_views(settings, dimensions)) for dimensions in learners]
+    views = [[(v.start, cuts_of(settings, own[v])) for v in by_agent(own)] for own in learners]
     axes = [[axis for view in own for axis in _axes(settings, *view)] for own in views]
     if settings.centres:
         columns = np.array(clustered_columns(views[0][0][1]))
@@ -66,15 +64,6 @@ def _without_memory(settings: EncoderSection, learners: Sequence[Sequence[Dimens
     if settings.tilings and settings.tilings > 1:
         return Tiles.create(axes, settings.tilings)
     return Bins(*lay_out(axes))
-
-
-def _views(
-    settings: EncoderSection, dimensions: Sequence[Dimension]
-) -> Iterator[tuple[int, list[Cut]]]:
-    """The first column and the cuts of each agent's observation: a central learner has several."""
-    starts = [column for column, dimension in enumerate(dimensions) if dimension.position == 0]
-    for start, end in pairwise([*starts, len(dimensions)]):
-        yield start, cuts_of(settings, dimensions[start:end])
 
 
 def _axes(settings: EncoderSection, start: int, cuts: list[Cut]) -> Iterator[Axis]:

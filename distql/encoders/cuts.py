@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from distql.config.encoder import CutSettings, EncoderSection
+from distql.config.keys import is_under
 from distql.envs.spaces import MASK_KEY, Dimension
 from distql.errors import ConfigError
 
@@ -54,10 +55,6 @@ def names_of(dimensions: Sequence[Dimension]) -> list[str]:
     return names
 
 
-def covers(key: str, name: str) -> bool:
-    return f"{name}.".startswith(f"{key}.")
-
-
 def cuts_of(settings: EncoderSection, dimensions: Sequence[Dimension]) -> list[Cut]:
     """For one agent's observation. A narrower rule overrides what it sets of a wider one."""
     cuts = [
@@ -70,7 +67,7 @@ def cuts_of(settings: EncoderSection, dimensions: Sequence[Dimension]) -> list[C
             cuts[at] = _with_way(cuts[at], settings, "encoder", rank, len(shown))
         cuts[at] = _with_bounds(cuts[at], settings, "encoder", rank, len(shown))
     for key, rule in sorted((settings.dimensions or {}).items(), key=lambda item: len(item[0])):
-        covered = [at for at, cut in enumerate(cuts) if covers(key, cut.name)]
+        covered = [at for at, cut in enumerate(cuts) if is_under(cut.name, key)]
         for rank, at in enumerate(covered):
             if isinstance(rule, str):
                 cuts[at] = cuts[at]._replace(way=rule, amount=None)

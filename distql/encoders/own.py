@@ -8,8 +8,8 @@ import numpy as np
 from distql import references
 from distql.arrays import Floats
 from distql.config.encoder import EncoderSection, EncoderSettings
+from distql.config.users_parts import users_class, with_fields
 from distql.encoders.base import INVALID, Encoder
-from distql.envs.tasks.dynamics import load_part
 from distql.errors import ConfigError, UsageError
 
 #: Encoders that the user has asked this process to run. A saved policy can name any code.
@@ -53,11 +53,10 @@ def require_trust(settings: EncoderSettings) -> None:
 def build_own(settings: EncoderSection, learners: int) -> OwnEncoder:
     trust(settings)
     radices = np.ones((learners, 1), np.int64)
-    encoder = load_part(OwnEncoder, settings.id, settings.kwargs or {}, "encoder", radices)
+    kind = users_class(settings.id, OwnEncoder, ["encode"], "encoder.id")
+    encoder = with_fields(kind, settings.kwargs or {}, "encoder.kwargs", radices)
     states = getattr(encoder, "states", None)
     if not isinstance(states, int | np.integer) or not 0 < states < 2**62:
         raise ConfigError("encoder.id", f"the class must set `states` to a count, not {states!r}")
-    if type(encoder).encode is OwnEncoder.encode:
-        raise ConfigError("encoder.id", "the class must have a method `encode(self, obs)`")
     radices[:] = states
     return encoder

@@ -6,8 +6,9 @@ from typing import Any
 from gymnasium.spaces import Box
 
 from distql.config.encoder import CUTS, CutSettings, EncoderSection, EncoderSettings
+from distql.config.keys import is_under
 from distql.encoders import fitting
-from distql.encoders.cuts import Cut, covers, cuts_of
+from distql.encoders.cuts import Cut, cuts_of
 from distql.envs import spaces
 from distql.envs.task import Task
 from distql.errors import ConfigError, suggestion
@@ -45,7 +46,7 @@ def _all_cuts(settings: EncoderSection, task: Task) -> Iterator[Cut]:
 def _check_names(settings: EncoderSection, task: Task) -> None:
     names = list(dict.fromkeys(cut.name for cut in _all_cuts(EncoderSection(), task)))
     for key in settings.dimensions or {}:
-        if not any(covers(key, name) for name in names):
+        if not any(is_under(name, key) for name in names):
             more = ", ..." * (len(names) > _MOST_NAMES_LISTED)
             listed = f"; it has {', '.join(names[:_MOST_NAMES_LISTED])}{more}"
             hint = listed if key.isdigit() else suggestion(key, names) or listed
@@ -59,7 +60,7 @@ def _check_use(settings: EncoderSection, task: Task) -> None:
         raise ConfigError("encoder.tilings", "no dimension is cut into bins, so none can be tiled")
     for key, rule in [("", settings), *(settings.dimensions or {}).items()]:
         if isinstance(rule, CutSettings) and (rule.low, rule.high) != (None, None):
-            ways = {cut.way for cut in cuts if not key or covers(key, cut.name)}
+            ways = {cut.way for cut in cuts if not key or is_under(cut.name, key)}
             if not ways & {"bins", "round", "drop"}:
                 raise ConfigError(f"encoder.{key}".rstrip("."), "bounds go with `bins` or `round`")
 

@@ -1,6 +1,8 @@
 """A team seen as one learner, which observes what all agents do and picks their joint action."""
 
 import math
+from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,17 +13,28 @@ from distql.envs.interface import Interface, check_action_count
 from distql.envs.spaces import Dimension
 
 
-def central_dimensions(interface: Interface) -> list[tuple[int, Dimension]]:
+def _central_dimensions(interface: Interface) -> list[tuple[int, Dimension]]:
     """The central learner's observation: each dimension, and the agent that it comes from."""
     watched = interface.dimensions[:1] if interface.common_view else interface.dimensions
     return [(agent, dimension) for agent, own in enumerate(watched) for dimension in own]
+
+
+def central_sources(interface: Interface) -> Ints:
+    """[dimension, (agent, position)]: where each one is found among the agents' observations."""
+    return np.array([(agent, d.position) for agent, d in _central_dimensions(interface)])
+
+
+def by_agent(observed: Sequence[Dimension]) -> list[slice]:
+    """The columns of each agent's observation within a learner's. A central one has several."""
+    starts = [column for column, dimension in enumerate(observed) if dimension.position == 0]
+    return [slice(*ends) for ends in pairwise([*starts, len(observed)])]
 
 
 def learners_view(interface: Interface, central: bool) -> tuple[list[list[Dimension]], list[int]]:
     """Each learner's observed dimensions and number of actions."""
     if not central:
         return interface.dimensions, interface.action_counts
-    observed = [dimension for _, dimension in central_dimensions(interface)]
+    observed = [dimension for _, dimension in _central_dimensions(interface)]
     return [observed], [len(own_actions(interface.action_counts))]
 
 
@@ -39,9 +52,11 @@ class Central(Environment):
     sources: Ints  # [dimension, (agent, position)]
     team_share: float
 
+    fixed_sizes = ("own_action", "sources")
+
     @classmethod
     def around(cls, inner: Environment, interface: Interface, team_share: float) -> "Central":
-        sources = np.array([(agent, d.position) for agent, d in central_dimensions(interface)])
+        sources = central_sources(interface)
         joint = own_actions(interface.action_counts)
         frame = Frame.allocate([len(joint)], len(sources), interface.obs_dtype, interface.has_masks)
         return cls(frame, inner, joint, sources, team_share)
@@ -87,9 +102,8 @@ class Central(Environment):
     def gather(self) -> None:
         frame, native = self.frame, self.inner.frame
         for dimension in range(len(self.sources)):
-            frame.obs[0, dimension] = native.obs[
-                self.sources[dimension, 0], self.sources[dimension, 1]
-            ]
+            agent, position = self.sources[dimension, 0], self.sources[dimension, 1]
+            frame.obs[0, dimension] = native.obs[agent, position]
         if frame.is_masked:
             for joint in range(frame.actions):
                 legal = True

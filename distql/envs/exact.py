@@ -136,3 +136,15 @@ def _search(states: int, starts: Ints, source: Ints, target: Ints) -> Ints:
                 seen.add(other)
                 found.append(other)
     return np.array(found, np.int64)
+
+
+def may_never_end(model: Model) -> bool:
+    """Whether the team can, from some state, keep an episode going for ever."""
+    endless = np.ones(model.states, np.bool_)
+    while True:
+        goes_on = ~model.terminated & endless[model.next_state]
+        always = np.logical_and.reduceat(goes_on, model.first[:-1]).reshape(model.states, -1)
+        before = endless.sum()
+        endless[:] = always.any(axis=1)
+        if endless.sum() == before:
+            return bool(endless.any())

@@ -1,6 +1,5 @@
 """Making the environment that a config names, with clear errors for what cannot be made."""
 
-import inspect
 import re
 import warnings
 from collections.abc import Callable, Iterator
@@ -13,10 +12,9 @@ import gymnasium
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 
 from distql import references
+from distql.config.arguments import check_arguments
 from distql.config.env import EnvSettings
 from distql.errors import ConfigError, DistqlError, EnvironmentFailure, suggestion
-
-_TRUTH_WORDS = {"yes", "no", "on", "off", "true", "false", "y", "n"}
 
 
 @contextmanager
@@ -28,24 +26,6 @@ def reporting_failures(doing: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise EnvironmentFailure(f"{doing}\n{references.user_traceback(error)}") from error
-
-
-def check_arguments(creator: Callable[..., Any], kwargs: dict[str, Any], key: str) -> None:
-    """Refuse unknown names, and text where a truth value or a number is meant."""
-    parameters = inspect.signature(creator).parameters
-    takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
-    for name, value in kwargs.items():
-        if name not in parameters and not takes_any:
-            hint = suggestion(name, parameters) or f"; it takes {', '.join(parameters) or 'none'}"
-            raise ConfigError(f"{key}.{name}", f"unknown argument{hint}")
-        default = parameters[name].default if name in parameters else None
-        is_text = name in parameters and parameters[name].annotation in (str, "str")
-        if not isinstance(value, str) or isinstance(default, str) or is_text:
-            continue
-        if isinstance(default, bool) or value.lower() in _TRUTH_WORDS:
-            raise ConfigError(f"{key}.{name}", f"expected true or false, got the text {value!r}")
-        if isinstance(default, int | float) or re.fullmatch(r"-?\d+,\d+", value):
-            raise ConfigError(f"{key}.{name}", f"expected a number, got the text {value!r}")
 
 
 def _is_registered_form(name: str) -> bool:
@@ -138,3 +118,8 @@ def time_limit_of(env: Any, settings: EnvSettings) -> int | None:
     limited = (w for w in layers(env) if isinstance(w, gymnasium.wrappers.TimeLimit))
     limits = [wrapper._max_episode_steps for wrapper in limited] + [settings.max_episode_steps or 0]
     return min((limit for limit in limits if limit > 0), default=None)
+
+
+def time_limit_or(default: int | None, settings: EnvSettings) -> int | None:
+    limit = settings.max_episode_steps or default
+    return None if limit == -1 else limit

@@ -9,7 +9,7 @@ from distql.arrays import Bools, Floats, Ints
 from distql.compiled.parts import walk
 from distql.envs import spaces
 from distql.envs.bridge import find_mask
-from distql.envs.central import central_dimensions, own_actions
+from distql.envs.central import central_sources, own_actions
 from distql.envs.frame import NO_ACTION, Frame
 from distql.errors import suggestion
 from distql.learning.exploration.base import ILLEGAL, Exploration
@@ -32,8 +32,8 @@ class Agent:
         self._writers = list(map(spaces.writer, interface.observation_spaces, self._native))
         self._obs, self._own_action = self._native, np.arange(len(self._actions))
         if policy.central:
-            watched = [(agent, d.position) for agent, d in central_dimensions(interface)]
-            self._sources = tuple(np.transpose(watched))
+            watched = central_sources(interface)
+            self._sources = tuple(watched.T)
             self._obs = np.zeros((1, len(watched)), self._native.dtype)
             self._joint = own_actions(interface.action_counts)
             self._own_action = self._joint[:, self._number]
@@ -86,11 +86,8 @@ class Agent:
             state = -1
         if state < 0:
             space = self._interface.observation_spaces[self._number]
-            whose = (
-                "each agent's observation, by name, in "
-                if len(self._obs.T) > len(self._native.T)
-                else ""
-            )
+            sees_several = len(self._obs.T) > len(self._native.T)
+            whose = "each agent's observation, by name, in " * sees_several
             raise ValueError(f"expected {whose}{space}, got {obs!r:.200}")
         return state
 
@@ -107,12 +104,9 @@ class Agent:
                 array[...] = old
 
     def _write_team(self, obs: Any) -> None:
+        is_one_for_all = self._interface.common_view and not self._by_name(obs)
         for name, write in zip(self._interface.agents, self._writers, strict=True):
-            write(
-                self._part_for(name, obs)
-                if self._by_name(obs) or not self._interface.common_view
-                else obs
-            )
+            write(obs if is_one_for_all else self._part_for(name, obs))
         self._obs[0] = self._native[self._sources]
 
     def _by_name(self, given: Any) -> bool:
@@ -123,20 +117,18 @@ class Agent:
 
     def _legal(self, obs: Any, mask: Any) -> Bools | None:
         """Over the learner's actions. A central learner takes masks by agent name too."""
-        if not (
-            self._policy.central and (self._by_name(mask) or (mask is None and self._by_name(obs)))
-        ):
+        is_by_name = self._policy.central and self._by_name(obs if mask is None else mask)
+        if not is_by_name:
             mask = find_mask(obs, None) if mask is None else mask
-            return (
-                None if mask is None else self._checked(mask, len(self._actions))[self._own_action]
-            )
+            if mask is None:
+                return None
+            return self._checked(mask, len(self._actions))[self._own_action]
         legal = np.ones(len(self._joint), np.bool_)
         for number, name in enumerate(self._interface.agents):
             own = find_mask(obs[name], None) if mask is None else mask[name]
             if own is not None:
-                legal &= self._checked(own, self._interface.action_counts[number])[
-                    self._joint[:, number]
-                ]
+                allowed = self._checked(own, self._interface.action_counts[number])
+                legal &= allowed[self._joint[:, number]]
         return legal
 
     @staticmethod

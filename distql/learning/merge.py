@@ -67,7 +67,7 @@ class Pushes(Part):
             entry = self.following[entry]
         if movers == 0:
             return old
-        if self.rule == _UNIFORM and self.workers > 1:
+        if self.rule == _UNIFORM:
             return old + total / self.workers
         if self.entries[last, BEFORE, plane, action] != old:
             share = self.fresh_share(last, row, action)
@@ -126,10 +126,10 @@ class Pushes(Part):
         merged, count = row[plane, action], self.gather(first, plane, action)
         if how == Merge.OWN and count > 0:
             values, weights = self.copies[0, :count], self.copies[1, :count]
-            return values[0] if self.workers == 1 else rule.merge(plane, merged, values, weights)
+            return rule.merge(plane, merged, values, weights)
         for copy in range(count):
             if how == Merge.COUNT:
-                merged = self.copies[0, 0] if self.workers == 1 else merged + self.copies[1, copy]
+                merged += self.copies[1, copy]
             else:
                 merged = max(merged, self.copies[0, copy])
         return merged

@@ -19,8 +19,8 @@ from distql.envs.tabular import Model
 from distql.learning.addressing import NO_ROW
 from distql.learning.clock import Clock
 from distql.learning.exploration.base import EpsilonGreedy, Exploration
-from distql.learning.planes import VISITS, Merge, Plane, Q
-from distql.learning.rules.base import Frozen, Rule
+from distql.learning.planes import Merge, Plane
+from distql.learning.rules.base import Frozen
 from distql.learning.schedules import Schedule
 from distql.learning.shaping import Shaping
 from distql.learning.store import Layout, Rows, Store
@@ -29,8 +29,6 @@ from distql.learning.team import Team, allocate_seats
 
 #: A policy's last plane ranks the actions. It is Q itself unless the rule has another.
 PREFERENCE = -1
-#: The preference for an action that must be chosen only if there is no other.
-SHUNNED = -1e300
 
 
 @lru_cache(maxsize=32)
@@ -156,27 +154,3 @@ def _read_all(
         for position in range(observations.shape[1]):
             obs[learner, position] = observations[which, position]
         _read(table, learner, obs, found[which])
-
-
-@kernel
-def _distil(rule: Rule, table: Table, owners: Ints, cells: Floats) -> None:
-    for row in range(len(cells)):
-        for action in range(cells.shape[2]):
-            cells[row, VISITS, action] = table.get(row, VISITS, action)
-            cells[row, Q, action] = rule.value(table, owners[row], row, action)
-            cells[row, PREFERENCE, action] = rule.preference(table, owners[row], row, action)
-
-
-def distil(rule: Rule, layout: Layout, rows: Rows, only_tried: bool) -> Rows:
-    """A policy's rows, from those of a table that `rule` learned."""
-    plain = type(rule).value is Rule.value and type(rule).preference is Rule.preference
-    if plain and not only_tried:
-        return Rows(rows.keys, rows.cells[:, : Q + 1])
-    cells = np.empty((len(rows.keys), 3, layout.actions))
-    unit = Layout(np.ones((1, 1), np.int64), layout.planes, layout.actions)
-    table = Store(unit).table(Encoder(unit.radices), frozen=True)
-    table = table._replace(cells=np.require(rows.cells, requirements=["C", "W"]))
-    _distil(rule, table, layout.owner_of(rows.keys), cells)
-    if only_tried:
-        cells[:, PREFERENCE][cells[:, VISITS] == 0] = SHUNNED
-    return Rows(rows.keys, cells)

@@ -114,6 +114,12 @@ class Team(Part):
             best = value if value > best else best
         return 0.0 if best == ILLEGAL else best
 
+    def q_error(self, step: Step) -> float:
+        """Q-learning's: r + γ·max Q(s',·) - Q(s,a)."""
+        return self.target(step, self.best_next(step, Q)) - self.table.get(
+            step.state, Q, step.action
+        )
+
     def step_size(self, step: Step) -> float:
         alpha = self.alpha.value(self, step.agent, step.state, step.action)
         return self.alpha.boosted(step.agent, alpha, step.reward)

@@ -1,13 +1,14 @@
 """A study, or several runs, as variants to set side by side."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
+from distql.config.keys import flattened
 from distql.formatting import counted, number
 from distql.report.diagnosis import diagnose
 from distql.report.evidence import Columns, Evidence, columns_of
@@ -59,7 +60,7 @@ class Comparison:
         groups: dict[str, list[Evidence]] = {}
         problems = []
         for run in runs:
-            settings = {k: v for k, v in _flattened(run.config.as_data()) if k != "seed"}
+            settings = {k: v for k, v in flattened(run.config.as_data()) if k != "seed"}
             evidence = Evidence(run)
             groups.setdefault(json.dumps(settings, sort_keys=True), []).append(evidence)
             problems += [(f"{run.folder}: {f.title}", f.advice) for f in diagnose(evidence)]
@@ -100,14 +101,6 @@ class Comparison:
         )
         doubt = f" The intervals cannot tell it from {counted(rivals, 'other')}." * bool(rivals)
         return f"The best mean score is {score}, by {best['name']}.{doubt}"
-
-
-def _flattened(data: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in data.items():
-        if isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value
 
 
 def _variant(group: list[Evidence]) -> Variant:

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from distql.arrays import Floats
-from distql.config.learner import AgentSettings
+from distql.config.agent import AgentSettings
 from distql.learning.planes import VISITS
 from distql.learning.policy import Policy
 from distql.report.readings import tried_values
 from distql.run import Run
 from distql.storage import run_folder
 from distql.storage.tables import read_table
+from distql.training.evaluation import solving_score
 
 Columns = dict[str, Floats]
 
@@ -61,9 +62,7 @@ class Evidence:
 
     @property
     def target(self) -> float | None:
-        """The score that solves the task: its optimum, or its threshold if that is lower."""
-        bars = self.scores.get("optimum"), self.summary["threshold"]
-        return min((bar for bar in bars if bar is not None), default=None)
+        return solving_score(self.summary["threshold"], self.scores.get("optimum"))
 
     def tenths(self, name: str) -> Floats:
         """A curve's mean over each tenth of training so far. Empty if it has under ten points."""

@@ -1,14 +1,20 @@
 """The HTML page. It holds its figures, runs no script and fetches nothing."""
 
 import base64
-import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import jinja2
 
-from distql.formatting import compact, counted, duration, number
+from distql.formatting import (
+    compact,
+    counted,
+    duration,
+    number,
+    standard_error,
+    without_credentials,
+)
 from distql.report import style
 from distql.report.comparison import Comparison
 from distql.report.diagnosis import diagnose
@@ -63,7 +69,7 @@ def _embedded(figure: Any) -> str:
 
 
 def _settings(folder: Folder) -> str:
-    text = folder.read(run_folder.CONFIG).decode(errors="replace")
+    text = without_credentials(folder.read(run_folder.CONFIG).decode(errors="replace"))
     rest = f"\n… the rest is in {run_folder.CONFIG}" * (len(text) > _MOST_SETTINGS_SHOWN)
     return text[:_MOST_SETTINGS_SHOWN] + rest
 
@@ -88,7 +94,7 @@ def _about_run(evidence: Evidence) -> dict[str, Any]:
 def _run_stats(evidence: Evidence) -> list[Stat]:
     summary, scores, stats = evidence.summary, evidence.scores, []
     if episodes := scores.get("episodes"):
-        error = number(float(f"{scores['std_return'] / math.sqrt(episodes):.2g}"))
+        error = standard_error(scores["std_return"], episodes)
         note = f"± {error} over {counted(episodes, 'episode')}"
         stats.append(Stat("Score", number(scores["mean_return"]), note))
     references = {

@@ -1,13 +1,13 @@
 """What a policy does at many observations at once."""
 
-from itertools import chain, pairwise
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from distql.arrays import Floats, Ints
 from distql.encoders.building import runs_user_code, spans
-from distql.envs.central import learners_view, own_actions
+from distql.envs.central import by_agent, learners_view, own_actions
 from distql.learning.planes import VISITS, Q
 from distql.learning.policy import PREFERENCE, Policy
 
@@ -43,8 +43,7 @@ class Region:
 
     def __init__(self, policy: Policy, learner: int) -> None:
         self.dimensions = observed = learners_view(policy.interface, policy.central)[0][learner]
-        starts = [column for column, d in enumerate(observed) if d.position == 0]  # of each agent's
-        each = (spans(policy.encoder, observed[a:b]) for a, b in pairwise([*starts, len(observed)]))
+        each = (spans(policy.encoder, observed[own]) for own in by_agent(observed))
         #: Of each dimension that varies, is not dropped, and has ends.
         self.spans = {
             column: span

@@ -15,7 +15,8 @@ from distql.report import gifs
 from distql.report.cameras import Camera, OverGrid, choose_camera
 from distql.report.readings import numbers_label
 from distql.run import Actor
-from distql.training.evaluation import Trial, play_here, reopen_task
+from distql.training.evaluation import reopen_task
+from distql.training.trials import Trial, play_here
 
 
 class Replay:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -12,6 +11,7 @@ from typing import Any, BinaryIO
 from pyarrow import ArrowException, fs
 
 from distql.errors import DistqlError, UsageError
+from distql.formatting import without_credentials
 
 Location = str | os.PathLike[str]
 #: Ends the name of a file that is still being written.
@@ -34,8 +34,7 @@ class Folder:
             self.root = Path(self.location).expanduser().absolute().as_posix()
 
     def __str__(self) -> str:
-        """Without the credentials that a URI may hold."""
-        return re.sub(r"(?<=://)[^/?]*@", "", self.location, count=1)
+        return without_credentials(self.location)
 
     @property
     def is_local(self) -> bool:
@@ -119,6 +118,13 @@ class Folder:
     def delete(self, name: str) -> None:
         with self._explaining("delete", name), suppress(FileNotFoundError):
             self.filesystem.delete_file(self.path(name))
+
+    def remove_partial_files(self, *subfolders: str) -> None:
+        """What unfinished writes left there. This folder itself is named by an empty text."""
+        for inside in subfolders:
+            for name in self.names(inside):
+                if name.endswith(PARTIAL):
+                    self.delete(f"{inside}/{name}".lstrip("/"))
 
     def is_empty(self) -> bool:
         """Of anything but distql's own lock and unfinished writes."""

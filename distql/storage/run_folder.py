@@ -11,7 +11,7 @@ from distql.config.reading import Source
 from distql.config.yaml_files import Document, to_yaml
 from distql.errors import DistqlError, UsageError
 from distql.storage.archives import Checkpoint, check_version, read_checkpoint, write_checkpoint
-from distql.storage.folder import PARTIAL, Folder, Location
+from distql.storage.folder import Folder, Location
 
 CONFIG = "config.yaml"
 SUMMARY = "summary.json"
@@ -95,12 +95,6 @@ class RunFolder(Folder):
         read_checkpoint(self, name)
         for newer in names[: names.index(name)]:
             self.filesystem.move(self.path(newer), self.path(f"{newer}.set-aside"))
-
-    def remove_partial_files(self) -> None:
-        for inside in ("", f"{SNAPSHOTS}/"):
-            for name in self.names(inside.rstrip("/")):
-                if name.endswith(PARTIAL):
-                    self.delete(inside + name)
 
     def _is_readable(self, name: str) -> bool:
         try:

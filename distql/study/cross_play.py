@@ -13,7 +13,8 @@ from distql.envs.task import Task
 from distql.errors import UsageError
 from distql.learning.policy import Policy
 from distql.learning.store import Rows
-from distql.training.evaluation import Trial, play_here, sampled_scores
+from distql.training.evaluation import sampled_scores
+from distql.training.trials import Trial, play_here
 
 SEEDS = 16
 EPISODES = 20

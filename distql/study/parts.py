@@ -17,7 +17,7 @@ import numpy as np
 from distql.learning.policy import Policy
 from distql.learning.store import Rows
 from distql.storage.archives import policy_from, read_archive, write_archive
-from distql.storage.folder import PARTIAL, Folder
+from distql.storage.folder import Folder
 
 _PARTS, _POLICIES = "parts", "policies"
 _SECONDS_BETWEEN_PARTS = 2.0
@@ -106,10 +106,7 @@ class PartWriter:
         self._folder, self._number = folder, max(part_numbers(folder), default=0)
         self._held: list[Batch] = []
         self._began = self._written_at = time.monotonic()
-        for inside in (_PARTS, _POLICIES):
-            for name in folder.names(inside):
-                if name.endswith(PARTIAL):
-                    folder.delete(f"{inside}/{name}")
+        folder.remove_partial_files(_PARTS, _POLICIES)
 
     def add(self, batch: Batch) -> None:
         self._held.append(batch)

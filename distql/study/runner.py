@@ -17,7 +17,7 @@ from distql.study.parts import Batch, Entry
 from distql.study.plan import Cell
 from distql.training.experiment import Experiment
 from distql.training.hosts import LocalHost
-from distql.training.supervisor import Outcome, Supervisor, compile_ahead
+from distql.training.supervisor import Outcome, compile_ahead, train_in_memory
 from distql.training.watcher import Watcher
 from distql.training.worker import CURVE_BINS
 
@@ -79,7 +79,7 @@ class Runner:
             self._get_ready(cell, seed)
             self._ready_for = wanted
         experiment = self._experiment if cell.follows_seed else self._experiment.with_seed(seed)
-        outcome = Supervisor(experiment, self._host, None, self._watcher).run()
+        outcome = train_in_memory(experiment, self._host, self._watcher)
         rows = outcome.policy.rows
         stored = {"policy": self._header, "keys": rows.keys.shape, "cells": rows.cells.shape}
         verdict = self._judge.verdict(outcome.policy) if self._judge else {}

@@ -4,6 +4,7 @@ import signal
 import time
 from contextlib import suppress
 
+from distql.config.keys import differences
 from distql.config.reading import Source
 from distql.config.yaml_files import to_yaml
 from distql.errors import ConfigError, DistqlError, Interrupted, UsageError
@@ -17,7 +18,6 @@ from distql.study.plan import Plan, prepare, validated
 from distql.study.publishing import Tallies
 from distql.training.hosts import Host, LocalHost
 from distql.training.launch import Launch
-from distql.training.runs import differences
 
 #: What `resume` may change besides `trials`: the settings that no result depends on.
 _CHANGEABLE = ("train.step_timeout", "train.retries", "train.cpus_per_worker")
@@ -72,7 +72,7 @@ def _needs_isolation(plan: Plan) -> bool:
 class _Conductor:
     def __init__(self, plan: Plan, folder: RunFolder, launch: Launch) -> None:
         self._plan, self._folder, self._launch, self._watcher = plan, folder, launch, launch.watcher
-        folder.remove_partial_files()
+        folder.remove_partial_files("")
         self._tallies, self._writer = Tallies(plan, folder), PartWriter(folder)
         self._backlog = Backlog(self._tallies.succeeded())
         self._done = plan.runs - self._backlog.runs
@@ -81,8 +81,8 @@ class _Conductor:
     def run(self, host: Host) -> None:
         self._folder.write(run_folder.CONFIG, to_yaml(self._plan.as_data()))
         self._publish("running")
-        for reason in {cell.why_python for cell in self._plan.cells} - {""}:
-            self._watcher.tell(f"Calling the environment's own step, because {reason}.")
+        for reason in dict.fromkeys(cell.why_python for cell in self._plan.cells):
+            self._launch.explain_python_path(reason)
         try:
             self._work(host)
             self._writer.flush()

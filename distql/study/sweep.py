@@ -9,9 +9,11 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from distql import references
+from distql.config.keys import is_under
 from distql.config.model import Config
-from distql.config.reading import Source, validate
+from distql.config.reading import Source
 from distql.config.study import MOST_AXES, MOST_RUNS, MOST_VARIANTS, StudySettings
+from distql.config.validation import validate
 from distql.errors import ConfigError, suggestion
 
 Label = str | float | bool | None
@@ -105,7 +107,7 @@ def expand(source: Source) -> tuple[list[Variant], int]:
 
 
 def _overlap(one: str, other: str) -> bool:
-    return f"{one}.".startswith(f"{other}.") or f"{other}.".startswith(f"{one}.")
+    return is_under(one, other) or is_under(other, one)
 
 
 def _is_setting(key: Any) -> bool:
@@ -183,7 +185,7 @@ def _combined(levels: tuple[_Level, ...], base: Source) -> Variant:
             raise ConfigError(origin, f"sets `{key}`, which `{origins[key]}` sets too")
         origins[key] = origin
         for given in base.overridden:
-            if f"{given}.".startswith(f"{key}."):
+            if is_under(given, key):
                 raise ConfigError(given, "would have no effect, because the sweep sets it")
     labels = {axis: label for level in levels for axis, label in level.labels.items()}
     return Variant(labels, changes, base)

@@ -7,25 +7,25 @@ from typing import Any
 
 from distql.compiled.random import Purpose, derive_seeds
 from distql.errors import DistqlError, Interrupted
-from distql.learning import tally
 from distql.learning.policy import Policy
 from distql.learning.store import UNLIMITED
 from distql.storage import run_folder
 from distql.storage.archives import FORMAT_VERSION
 from distql.storage.folder import Folder
 from distql.storage.trajectories import shards as shard_files
-from distql.training.evaluation import policy_player, split
+from distql.storage.trajectories.shards import Shard
 from distql.training.hosts import Host
+from distql.training.keeper import seconds_between_saves
 from distql.training.ledger import Ledger
-from distql.training.recording import Parcel, Shard, ShardTape, Subject
+from distql.training.pace import split
+from distql.training.player import ANSWER_SECONDS, Status
+from distql.training.recording import Parcel, Subject, deliver
 from distql.training.results import library_versions
+from distql.training.tapes import ShardTape
+from distql.training.trials import policy_player
 from distql.training.watcher import Meter, Watcher
-from distql.training.worker import Status
 
-_ANSWER_SECONDS = 0.25
 _STEP_TIMEOUT = 300.0
-#: The manifest is brought up to date after a tenth of the time so far, within these bounds.
-_SECONDS_BETWEEN_MANIFESTS = 5.0, 300.0
 
 
 @dataclass(frozen=True)
@@ -58,14 +58,10 @@ class Collector:
     def proceed(self) -> Status:
         """Play for a short while."""
         player, started = self._player, time.perf_counter()
-        late = (
-            time.perf_counter() - started > _ANSWER_SECONDS for _ in player.slices(*self._limits)
-        )
-        done = not any(late)
-        returns = float(player.tally.curve[0, tally.RETURN])
-        counts = player.steps, player.episodes, player.in_episode
-        seconds = time.perf_counter() - started
-        return Status(done, *counts, returns, seconds, player.tape.take_parcels())
+        for _ in player.slices(*self._limits):
+            if time.perf_counter() - started > ANSWER_SECONDS:
+                return player.status(False, started)
+        return player.status(True, started)
 
     def seal(self, final: bool) -> tuple[list[Shard], list[Parcel]]:
         if final:
@@ -111,10 +107,9 @@ class Harvest:
         )
         self._seal(collectors, final=False)  # waits until all are built
         unfinished = dict(enumerate(collectors))
-        shortest, longest = _SECONDS_BETWEEN_MANIFESTS
         while True:
             started = time.perf_counter()
-            self._play(unfinished, started + min(max(shortest, self._seconds / 10), longest))
+            self._play(unfinished, started + seconds_between_saves(self._seconds))
             is_over = not unfinished or bool(host.signals.received)
             self._seal(collectors, final=is_over)
             self._seconds += time.perf_counter() - started
@@ -131,7 +126,7 @@ class Harvest:
         while running:
             for answer in host.wait(running, _STEP_TIMEOUT):
                 number, status = running.pop(answer), host.get(answer)
-                self._deliver(status.parcels)
+                deliver(self._folder, status.parcels)
                 self._meter.update(number, status)
                 if status.done:
                     del unfinished[number]
@@ -142,13 +137,9 @@ class Harvest:
         listed = [shard for shard in self._shards if not shard["provisional"]]
         for answer in [self._host.call(actor, "seal", final) for actor in collectors]:
             written, parcels = self._host.get(answer)
-            self._deliver(parcels)
+            deliver(self._folder, parcels)
             listed += written
         self._shards = listed
-
-    def _deliver(self, parcels: list[Parcel]) -> None:
-        for name, content in parcels:
-            self._folder.write(name, content)
 
     def _publish(self, status: str) -> dict[str, Any]:
         subject = self._plan.subject

@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections import deque
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -13,14 +12,16 @@ from distql.learning.store import UNLIMITED, Rows
 from distql.storage.archives import Checkpoint
 from distql.storage.folder import Folder
 from distql.training import pace
-from distql.training.evaluation import Totals, Trial, split
 from distql.training.experiment import Experiment
 from distql.training.hosts import Future, Host
 from distql.training.ledger import Ledger
 from distql.training.lone_worker import worker_class
-from distql.training.recording import Parcel
+from distql.training.pace import split
+from distql.training.player import Status
+from distql.training.recording import deliver
 from distql.training.server import ParameterServer
-from distql.training.worker import Order, Sealed, Status
+from distql.training.trials import Totals, Trial
+from distql.training.worker import Order, Sealed
 
 
 class Driver:
@@ -109,7 +110,7 @@ class Driver:
         ledger.episodes = [part.episodes for part in sealed]
         ledger.shards = [shard for shard in ledger.shards if not shard.get("provisional")]
         for part in sealed:
-            self._deliver(part.parcels)
+            deliver(self._folder, part.parcels)
             ledger.shards += part.shards
         return Checkpoint(ledger.as_data(), table, [part.state for part in sealed], server)
 
@@ -141,7 +142,7 @@ class Driver:
         for answer in self.host.wait(self._running, self._train.step_timeout):
             worker, result = self._running.pop(answer)
             status: Status = self.host.get(answer)
-            self._deliver(status.parcels)
+            deliver(self._folder, status.parcels)
             self._busy_seconds += status.seconds
             self._on_status(worker, status)
             if status.done:
@@ -152,11 +153,6 @@ class Driver:
     def _finish_all(self) -> Iterable[tuple[int, Status, Future]]:
         while self._running:
             yield from self._finish_some()
-
-    def _deliver(self, parcels: list[Parcel]) -> None:
-        for name, content in parcels:
-            assert self._folder
-            self._folder.write(name, content)
 
     def _count(self, worker: int, status: Status) -> None:
         self.ledger.steps[worker], self.ledger.episodes[worker] = status.steps, status.episodes
@@ -174,58 +170,3 @@ class Driver:
         ledger.last_greedy_changes = report.greedy_changes
         times = {"seconds": ledger.train_seconds, "busy_seconds": ledger.busy_seconds}
         ledger.log_merge({"round": ledger.rounds, "steps": steps} | times | report._asdict())
-
-
-class AsynchronousDriver(Driver):
-    """No barrier: each push is merged as it comes, and free workers get what budget is left.
-
-    A worker pushes after its interval or a quarter of a second, whichever comes first. That
-    bounds how stale a push can be, and how long a slow worker holds steps that others could take.
-    """
-
-    def __init__(self, *args: Any) -> None:
-        super().__init__(*args)
-        self._granted: dict[int, int] = {}  # the count that each running worker may reach
-        self._reports: deque[Future] = deque()
-
-    def advance(self, mark: int) -> None:
-        self._hand_out()
-        self._merge(self._finish_some())
-        while len(self._reports) > (self._train.workers if self._running else 0):
-            self._account(self.host.get(self._reports.popleft()))
-
-    def settle(self) -> None:
-        self._merge(self._finish_all())
-        while self._reports:
-            self._account(self.host.get(self._reports.popleft()))
-
-    def _hand_out(self) -> None:
-        ledger, train = self.ledger, self._train
-        ledger.interval = pace.next_interval(self.experiment, ledger)
-        totals = sum(ledger.steps), sum(ledger.episodes)
-        begun = ledger.steps
-        if train.episodes:
-            begun = [
-                ended + open_
-                for ended, open_ in zip(ledger.episodes, self._in_episode, strict=True)
-            ]
-        left = train.budget - sum(self._granted.get(w, own) for w, own in enumerate(begun))
-        for worker in range(train.workers):
-            if worker in self._granted:
-                continue
-            grant = min(ledger.interval, left if train.steps else -(-left // train.workers))
-            if grant > 0 or (train.episodes and self._in_episode[worker]):
-                left -= grant
-                self._granted[worker] = limit = begun[worker] + grant
-                last_step = ledger.steps[worker] + ledger.interval
-                limits = (limit, UNLIMITED) if train.steps else (last_step, limit)
-                self._order(worker, Order(*limits, *totals, may_end_early=True))
-
-    def _merge(self, finished: Iterable[tuple[int, Status, Future]]) -> None:
-        for worker, status, push in finished:
-            del self._granted[worker]
-            report, self._updates[worker] = self.host.call(
-                self._server, "merge", worker, push, results=2
-            )
-            self._reports.append(report)
-            self._count(worker, status)

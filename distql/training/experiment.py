@@ -6,10 +6,11 @@ import numpy as np
 
 from distql.arrays import Records
 from distql.compiled import Random
-from distql.config.learner import AgentSettings
+from distql.config.agent import AgentSettings
 from distql.config.model import Config
 from distql.encoders.base import Encoder
-from distql.encoders.building import build_encoder, resolve_encoder
+from distql.encoders.building import build_encoder
+from distql.encoders.resolving import resolve_encoder
 from distql.envs.central import learners_view
 from distql.envs.frame import Frame
 from distql.envs.opening import open_task
@@ -17,11 +18,12 @@ from distql.envs.task import Task
 from distql.errors import ConfigError
 from distql.learning.addressing import key_count
 from distql.learning.clock import Clock
+from distql.learning.distilling import distil
 from distql.learning.exploration.base import Exploration
 from distql.learning.exploration.building import build_exploration
 from distql.learning.planes import Merge, Plane, Q
 from distql.learning.planning.scouting import Scout
-from distql.learning.policy import Policy, distil
+from distql.learning.policy import Policy
 from distql.learning.potentials import build_shaping
 from distql.learning.rules.base import Rule, TeamShape
 from distql.learning.rules.building import build_rule

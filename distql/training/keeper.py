@@ -11,15 +11,21 @@ from distql.storage import run_folder, tensorboard
 from distql.storage.archives import Checkpoint, write_policy
 from distql.storage.run_folder import RunFolder
 from distql.storage.tables import write_table
-from distql.training import recording, results
+from distql.storage.trajectories import shards
+from distql.training import results
 from distql.training.driver import Driver
 from distql.training.experiment import Experiment
 from distql.training.ledger import Ledger
+from distql.training.recording import Subject
 from distql.training.signals import GRACE_SECONDS
 
 _SURVEYS = 10
 _MOST_CELLS_SURVEYED = 4_000_000
 _QUANTILES = np.linspace(0, 1, 21)
+
+
+def seconds_between_saves(seconds_so_far: float) -> float:
+    return min(max(5.0, seconds_so_far / 10), 300.0)
 
 
 class Keeper:
@@ -33,7 +39,7 @@ class Keeper:
     def checkpoint_is_due(self) -> bool:
         now, every = time.monotonic(), self._train.checkpoint_every
         if every == "auto":
-            every = max(min(max(5.0, (now - self._began) / 10), 300.0), 20 * self._saving_took)
+            every = max(seconds_between_saves(now - self._began), 20 * self._saving_took)
         return now - self._saved_at >= every
 
     @property
@@ -94,9 +100,10 @@ class Keeper:
 
     def tidy(self) -> None:
         """Remove what a stopped attempt left that its checkpoint does not list."""
-        self.folder.remove_partial_files()
+        self.folder.remove_partial_files("", run_folder.SNAPSHOTS)
         if self._experiment.config.record:
-            recording.publish(self.folder, self._experiment, self.saved.shards)
+            subject = Subject.of_training(self._experiment.task, self._experiment.config)
+            shards.publish(self.folder, subject.description(), self.saved.shards)
 
     def set_status(self, status: str) -> None:
         if self.folder.exists(run_folder.SUMMARY):

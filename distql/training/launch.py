@@ -38,6 +38,10 @@ class Launch:
         if self.out is not None:
             RunFolder(self.out).require_empty("; choose another, or go on with --resume")
 
+    def explain_python_path(self, reason: str) -> None:
+        if reason:
+            self.watcher.tell(f"Calling the environment's own step, because {reason}.")
+
     @contextmanager
     def announcing_compilation(self) -> Iterator[None]:
         with on_compile(lambda: self.watcher.stage("compiling, which later runs will not need")):

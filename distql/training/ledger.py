@@ -4,7 +4,7 @@ from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
 
-from distql.training.recording import Shard
+from distql.storage.trajectories.shards import Shard
 
 _MOST_MERGES_LOGGED = 400
 

@@ -9,7 +9,13 @@ from distql.compiled.random import Purpose
 from distql.learning.planes import VISITS
 from distql.learning.policy import PREFERENCE, Policy
 from distql.training.driver import Driver
-from distql.training.evaluation import DEFAULT_EPISODE_CAP, Trial, exact_scores, sampled_scores
+from distql.training.evaluation import (
+    episode_horizon,
+    exact_scores,
+    sampled_scores,
+    solving_score,
+)
+from distql.training.trials import Trial
 
 _TOLERANCE = 1e-9
 
@@ -19,7 +25,7 @@ def evaluate_now(driver: Driver) -> tuple[Policy, bool]:
     experiment, ledger = driver.experiment, driver.ledger
     config, task = experiment.config, experiment.task
     policy = experiment.policy(driver.table()[0])
-    horizon = task.time_limit or config.eval.max_episode_steps or DEFAULT_EPISODE_CAP
+    horizon = episode_horizon(config, task)
     exact = exact_scores(task, policy, horizon)
     if (score := exact.get("exact_return")) is None:
         episodes = max(config.eval.episodes, 1)
@@ -37,11 +43,9 @@ def evaluate_now(driver: Driver) -> tuple[Policy, bool]:
     if stop := config.train.stop:
         target: Any = stop.score
         if target == "solved":
-            bars = [bar for bar in (task.threshold, exact.get("optimum")) if bar is not None]
-            target = min(bars, default=None)
-        last = [
-            earlier["greedy_digest"] for earlier in ledger.evaluations[-1 - (stop.stable or 0) :]
-        ]
+            target = solving_score(task.threshold, exact.get("optimum"))
+        recent = ledger.evaluations[-1 - (stop.stable or 0) :]
+        last = [earlier["greedy_digest"] for earlier in recent]
         if target is not None and score >= target - _TOLERANCE * max(abs(target), 1):
             ledger.stopped_by = "score"
         elif stop.stable and len(last) > stop.stable and len(set(last)) == 1:

@@ -10,8 +10,9 @@ from distql.compiled import kernel
 from distql.config.datasets import DataOptions
 from distql.config.model import Config
 from distql.encoders.base import Encoder
-from distql.encoders.building import build_encoder, resolve_encoder
-from distql.envs.central import Central, central_dimensions, learners_view
+from distql.encoders.building import build_encoder
+from distql.encoders.resolving import resolve_encoder
+from distql.envs.central import Central, central_sources, learners_view
 from distql.envs.frame import NO_ACTION, Environment, Frame
 from distql.envs.interface import Interface
 from distql.envs.replay import Log, Playback, Replay, allocate_place
@@ -81,9 +82,7 @@ class _Replayer:
         learner = config.learner.with_defaults(task.defaults.get("learner", {}))
         obs, taken, rewards, central = log.obs, log.action, log.reward, None
         if learner.central:
-            agent, position = np.transpose(
-                [(a, d.position) for a, d in central_dimensions(interface)]
-            )
+            agent, position = central_sources(interface).T
             obs = np.ascontiguousarray(obs[:, None, agent, position])
             joint = np.ravel_multi_index(tuple(np.maximum(taken, 0).T), interface.action_counts)
             taken = np.where((taken == NO_ACTION).all(axis=1), NO_ACTION, joint)[:, None]

@@ -54,3 +54,7 @@ def _shortest_and_share(experiment: Experiment, ledger: Ledger) -> tuple[int, fl
         # Copies of a team that run apart for long settle on different conventions.
         return 5, 1 / 64 if ledger.last_greedy_changes else 1 / 16
     return 100, 1 / 4 if experiment.trained_on.compiled else 1 / 16
+
+
+def split(total: int, parts: int) -> list[int]:
+    return [total // parts + (part < total % parts) for part in range(parts)]

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,13 +17,26 @@ from distql.envs.task import Task
 from distql.errors import DistqlError, EnvironmentFailure
 from distql.learning.loop import Halt, play
 from distql.learning.store import UNLIMITED, Store
-from distql.learning.tally import Tally
+from distql.learning.tally import RETURN, Tally
 from distql.learning.team import Team
 from distql.storage.archives import Arrays
-from distql.training.recording import Tape
+from distql.training.recording import Parcel
+from distql.training.tapes import Tape
 
+#: An actor with a long job answers this often, so that the driver can show progress and stop.
+ANSWER_SECONDS = 0.25
 _SLICE_SECONDS = 0.05
 _FIRST_COMPILED_SLICE = 50_000
+
+
+class Status(NamedTuple):
+    done: bool
+    steps: int
+    episodes: int
+    in_episode: bool
+    return_sum: float
+    seconds: float  # spent on this call
+    parcels: list[Parcel]
 
 
 class Player:
@@ -84,6 +98,13 @@ class Player:
             self._slice = max(min(int(in_time), 8 * self._slice), 1)
             yield
 
+    def status(self, done: bool, started: float) -> Status:
+        """At the end of a call that began at this `time.perf_counter()`."""
+        returns = float(self.tally.curve[:, RETURN].sum())
+        counts = self.steps, self.episodes, self.in_episode
+        seconds = time.perf_counter() - started
+        return Status(done, *counts, returns, seconds, self.tape.take_parcels())
+
     def cut_episode(self) -> None:
         """End the open episode where it stands. It counts as one, but not in the curves."""
         if self.in_episode:
@@ -120,7 +141,7 @@ class Player:
             self._bridge.env = None
 
     def _parts(self) -> tuple:
-        return self._env, self.team, self.tape.recorder(self._env.native()), self.tally
+        return self._env, self.team, self.tape.recorder(), self.tally
 
     def _carried(self) -> Iterator[tuple[str, np.ndarray, bool]]:
         roots: dict[str, Part] = {"env.": self._env, "team.": self.team, "tally.": self.tally}

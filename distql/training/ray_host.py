@@ -11,12 +11,12 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from distql import references
 from distql.errors import DistqlError, ProcessLost
 from distql.storage.folder import Folder
 from distql.training import ray_start
 from distql.training.hosts import Future, Host
 from distql.training.signals import Signals, hung
+from distql.training.user_code import UserCode
 
 _POLL_SECONDS = 0.1
 _PLACEMENT_SECONDS = 120.0
@@ -34,7 +34,7 @@ class Box:
         sys.path += [entry for entry in search_path if entry not in sys.path]
         self._objects: dict[int, Any] = {}
 
-    def receive(self, code: references.UserCode) -> None:
+    def receive(self, code: UserCode) -> None:
         self._scratch = tempfile.TemporaryDirectory(prefix="distql-") if code.sources else None
         code.install(Path(self._scratch.name if self._scratch else ""))
 
@@ -103,7 +103,7 @@ class RayHost(Host):
         options = self._box.options(num_cpus=each, scheduling_strategy="SPREAD")
         home = str(Path.home()) if self._is_private else None
         boxes = [options.remote(home, sys.path) for _ in range(processes)]
-        code = self._ray.put(references.UserCode.gather(with_files=not self._is_private))
+        code = self._ray.put(UserCode.gather(with_files=not self._is_private))
         self._unplaced += [box.receive.remote(code) for box in boxes]
         placed = [_Placed(boxes[n % processes], next(self._numbers)) for n in range(len(arguments))]
         for (box, number), args in zip(placed, arguments, strict=True):
@@ -163,9 +163,8 @@ class RayHost(Host):
             self.signals.raise_if_overdue()
             ready, rest = self._ray.wait(futures, timeout=_POLL_SECONDS, fetch_local=False)
             if ready and len(rest) > 2:  # take all that are there, to keep a large round linear
-                ready += self._ray.wait(rest, num_returns=len(rest), timeout=0, fetch_local=False)[
-                    0
-                ]
+                more, _ = self._ray.wait(rest, num_returns=len(rest), timeout=0, fetch_local=False)
+                ready += more
             if ready:
                 return ready
         return []

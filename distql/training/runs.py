@@ -1,9 +1,6 @@
 """Starting and resuming a single run in its folder."""
 
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any
-
+from distql.config.keys import differences, is_under
 from distql.config.model import Config
 from distql.config.reading import Source
 from distql.envs.opening import open_task
@@ -85,8 +82,7 @@ def resume(folder: RunFolder, source: Source, launch: Launch) -> None:
 
 
 def _get_ready(experiment: Experiment, launch: Launch) -> None:
-    if reason := experiment.trained_on.why_python:
-        launch.watcher.tell(f"Calling the environment's own step, because {reason}.")
+    launch.explain_python_path(experiment.trained_on.why_python)
     compile_ahead(experiment)
 
 
@@ -105,17 +101,4 @@ def _reopened(
 
 
 def _is_changeable(key: str) -> bool:
-    return any(f"{key}.".startswith(f"{allowed}.") for allowed in _CHANGEABLE)
-
-
-def differences(old: Any, new: Any, prefix: str = "") -> Iterator[str]:
-    if isinstance(old, dict) and isinstance(new, dict):
-        for key in old | new:
-            yield from differences(old.get(key), new.get(key), f"{prefix}{key}.")
-    elif _wherever(old) != _wherever(new):
-        yield prefix.removesuffix(".")
-
-
-def _wherever(value: Any) -> Any:
-    """The user's code may move between a stop and a resume."""
-    return Path(value).name if isinstance(value, str) and ".py:" in value else value
+    return any(is_under(key, allowed) for allowed in _CHANGEABLE)

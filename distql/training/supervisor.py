@@ -13,19 +13,16 @@ from distql.storage import run_folder
 from distql.storage.archives import Checkpoint
 from distql.storage.run_folder import RunFolder
 from distql.training import monitor, results
-from distql.training.driver import AsynchronousDriver, Driver
-from distql.training.evaluation import (
-    DEFAULT_EPISODE_CAP,
-    Trial,
-    final_scores,
-    trial_player,
-)
+from distql.training.async_driver import AsynchronousDriver
+from distql.training.driver import Driver
+from distql.training.evaluation import DEFAULT_EPISODE_CAP, episode_horizon, final_scores
 from distql.training.experiment import Experiment
 from distql.training.hosts import Host, LocalHost
 from distql.training.keeper import Keeper
 from distql.training.ledger import Ledger
 from distql.training.lone_worker import worker_class
 from distql.training.server import ParameterServer
+from distql.training.trials import Trial, trial_player
 from distql.training.watcher import Meter, Watcher
 
 _MOST_LOSSES_IN_A_ROW = 10
@@ -46,9 +43,11 @@ def compile_ahead(experiment: Experiment) -> None:
     trial_player(experiment.task, experiment.policy(), Trial(1, 1, experiment.config.seed))
 
 
-def train_in_memory(experiment: Experiment, host: Host | None = None) -> Outcome:
+def train_in_memory(
+    experiment: Experiment, host: Host | None = None, watcher: Watcher | None = None
+) -> Outcome:
     """With no folder and no checkpoints, as a study's runs are."""
-    return Supervisor(experiment, host or LocalHost(), None, Watcher()).run()
+    return Supervisor(experiment, host or LocalHost(), None, watcher or Watcher()).run()
 
 
 class Supervisor:
@@ -148,7 +147,7 @@ class Supervisor:
         summary = results.summarise(experiment, checkpoint)
         del checkpoint
         config, task = experiment.config, experiment.task
-        horizon = task.time_limit or config.eval.max_episode_steps or _episode_cap(curve)
+        horizon = episode_horizon(config, task, _episode_cap(curve))
         scores = final_scores(config, task, policy, horizon, summary["steps"], driver.play)
         summary |= {"status": "finished", "eval": scores}
         if self._keeper:

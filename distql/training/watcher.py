@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from distql.training.ledger import Ledger
-    from distql.training.worker import Status
+    from distql.training.player import Status
 
 
 class Watcher:

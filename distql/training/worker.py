@@ -8,19 +8,19 @@ import numpy as np
 
 from distql.compiled.random import Purpose, derive_seeds
 from distql.learning import tally
-from distql.learning.planning.scouting import Scout, Transitions
+from distql.learning.planning.scouting import RoundSteps, Scout
 from distql.learning.policy import Policy
 from distql.learning.store import Changes, Rows, Store
 from distql.storage.archives import Arrays
 from distql.storage.folder import Folder
-from distql.training.evaluation import Trial, play_trial
+from distql.storage.trajectories.shards import Shard
 from distql.training.experiment import Experiment
-from distql.training.player import Player
-from distql.training.recording import Parcel, Shard, Tape, open_tape
+from distql.training.player import ANSWER_SECONDS, Player, Status
+from distql.training.recording import Parcel, Subject
+from distql.training.tapes import ShardTape, Tape
+from distql.training.trials import Trial, play_trial
 
 CURVE_BINS = 100
-#: A long job answers this often, so that the driver can show progress and stop.
-_ANSWER_SECONDS = 0.25
 _MOST_ROWS_IN_A_FREE_ROUND = 100_000
 
 
@@ -36,17 +36,7 @@ class Order(NamedTuple):
 
 class Push(NamedTuple):
     changes: Changes
-    transitions: Transitions | None = None  # when the server plans
-
-
-class Status(NamedTuple):
-    done: bool
-    steps: int
-    episodes: int
-    in_episode: bool
-    return_sum: float
-    seconds: float  # spent on this call
-    parcels: list[Parcel]
+    transitions: RoundSteps | None = None  # when the server plans
 
 
 class Sealed(NamedTuple):
@@ -73,6 +63,10 @@ class Worker:
         env_seed, team_seed = derive_seeds(experiment.config.seed, Purpose.TRAIN, number, restart)
         store = Store(experiment.layout, table, weighs=not experiment.is_lone)
         counts, by_episodes = task.interface.action_counts, train.unit == "episodes"
+        tape = Tape()
+        if experiment.config.record:
+            subject = Subject.of_training(experiment.task, experiment.config)
+            tape = ShardTape(subject, number, folder)
         self._player = Player(
             task,
             compiled=True,
@@ -84,7 +78,7 @@ class Worker:
                 counts, task.team_share, CURVE_BINS, train.budget, by_episodes
             ),
             time_limit=task.time_limit,
-            tape=open_tape(experiment, number, folder) if experiment.config.record else Tape(),
+            tape=tape,
         )
         if saved:
             self._player.restore(saved)
@@ -109,15 +103,11 @@ class Worker:
         assert self._job
         started, result, done = time.perf_counter(), None, False
         try:
-            while time.perf_counter() - started < _ANSWER_SECONDS:
+            while time.perf_counter() - started < ANSWER_SECONDS:
                 next(self._job)
         except StopIteration as finished:
             result, done = finished.value, True
-        player = self._player
-        returns = float(player.tally.curve[:, tally.RETURN].sum())
-        counts = player.steps, player.episodes, player.in_episode
-        seconds = time.perf_counter() - started
-        return Status(done, *counts, returns, seconds, player.tape.take_parcels()), result
+        return self._player.status(done, started), result
 
     def seal(self, final: bool, resumable: bool) -> Sealed:
         """This worker's part of a checkpoint, or just its results. Call it between rounds."""
@@ -143,7 +133,7 @@ class Worker:
 
     def _round(self, order: Order, update: Rows | None) -> Generator[None, None, Push]:
         player, store = self._player, self._player.store
-        due = time.perf_counter() + 0.8 * _ANSWER_SECONDS
+        due = time.perf_counter() + 0.8 * ANSWER_SECONDS
         if update:
             store.write(update)
         player.team.clock.synchronise(order.run_steps, order.run_episodes)

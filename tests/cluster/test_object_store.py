@@ -72,6 +72,17 @@ def test_a_study_is_stored_and_extended_there(uri):
     assert_same_tables(study.run(2), distql.train(config | {"seed": 2}))
 
 
+def test_a_run_keeps_no_credentials_of_its_data(uri, monkeypatch):
+    distql.collect({"env": {"id": "gridworld"}}, uri("log"), steps=500)
+    train = {"steps": 2000, "workers": 2}
+    config = write_config(env={"id": "gridworld"}, data=uri("log"), train=train)
+    stop_after_rounds(monkeypatch, 5)
+    command = "run", config, "--out", "offline", "--no-ray", "--resume"
+    assert [cli(*command).exit_code for _ in range(2)] == [130, 0]
+    assert cli("report", "offline").exit_code == 0
+    assert not any(b"hunter2" in path.read_bytes() for path in Path("offline").glob("*.*"))
+
+
 def test_a_second_writer_is_refused(uri):
     with exclusive(Folder(uri("held"))), pytest.raises(distql.DistqlError, match="another process"):
         exclusive(Folder(uri("held"))).__enter__()

@@ -11,9 +11,11 @@ from support import experiment
 
 from distql.config.encoder import EncoderSection
 from distql.config.env import EnvSettings
-from distql.config.reading import Source, validate
+from distql.config.reading import Source
+from distql.config.validation import validate
 from distql.encoders.base import INVALID
-from distql.encoders.building import build_encoder, resolve_encoder, spans
+from distql.encoders.building import build_encoder, spans
+from distql.encoders.resolving import resolve_encoder
 from distql.envs.central import learners_view
 from distql.envs.interface import Interface
 from distql.envs.task import Task

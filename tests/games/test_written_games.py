@@ -91,9 +91,13 @@ def test_own_rewards_are_summed_and_a_shared_one_counts_once():
         experiment({"id": "stag-hunt", "shared_reward": True})
 
 
-def test_pairs_without_a_count_of_agents_are_pointed_out(caplog):
-    assert len(task_of(payoffs=np.ones((2, 2, 2))).interface.agents) == 3
-    assert "set `agents: 2`" in caplog.text
+def test_pairs_need_a_count_of_agents():
+    dilemma = [[[3, 3], [0, 5]], [[5, 0], [1, 1]]]
+    with pytest.raises(ConfigError, match=r"ambiguous; set `agents: 2` .* or `agents: 3`"):
+        task_of(payoffs=dilemma)
+    assert outcomes(task_of(payoffs=dilemma, agents=2).model, 0, 0, 1) == [(1, 0, [0, 5], True)]
+    assert len(task_of(payoffs=dilemma, agents=3).interface.agents) == 3
+    assert len(task_of(payoffs=np.ones((3, 3, 3))).interface.agents) == 3
 
 
 def test_payoffs_and_moves_are_drawn_independently():

@@ -80,7 +80,7 @@ def test_one_agents_policy_is_not_handed_the_teams_epsilon():
 @pytest.mark.parametrize(
     ("learner", "key", "reason"),
     [
-        (SCALED | {"options": {}}, "options", "missing a required argument: 'scale'"),
+        (SCALED | {"options": {}}, "options.scale", "is required"),
         (SCALED | {"options": {"scale": 1, "scal": 1}}, "options.scal", "did you mean `scale`"),
         (SCALED | {"options": {"scale": "big"}}, "options.scale", "expected a number"),
         ({"algorithm": "own.py:Sized", "options": {"each": None}}, "options", "create raised"),

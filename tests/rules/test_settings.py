@@ -1,7 +1,8 @@
 import pytest
 from support import experiment
 
-from distql.config.learner import ALGORITHMS, LearnerSettings
+from distql.config.algorithms import BUILT_IN
+from distql.config.learner import LearnerSettings
 from distql.config.reading import Source
 from distql.errors import ConfigError
 from distql.learning.rules.base import TeamShape
@@ -15,7 +16,7 @@ def second(**keys):
     return {"agents": {"agent_1": keys}}
 
 
-@pytest.mark.parametrize("learner", [*({"algorithm": name} for name in ALGORITHMS), MIXED], ids=str)
+@pytest.mark.parametrize("learner", [*({"algorithm": name} for name in BUILT_IN), MIXED], ids=str)
 def test_resolved_settings_read_back_unchanged(learner):
     first = experiment("climbing", learner=learner).config
     again = Experiment(Source.of(first.as_data()).validate()).config

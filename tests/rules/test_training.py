@@ -6,7 +6,7 @@ from pytest import approx
 from support import experiment, learn, stop_after_rounds
 
 import distql
-from distql.config.learner import ALGORITHMS
+from distql.config.algorithms import BUILT_IN
 from distql.errors import Interrupted
 from distql.learning.planes import Q
 from distql.training.supervisor import train_in_memory
@@ -99,7 +99,7 @@ class TestAgainstDynamicProgramming:
         assert joint.reshape(2, 3, 3) == approx(exact, abs=0.02)
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", BUILT_IN)
 def test_the_defaults_learn_where_actions_are_masked(algorithm):
     states = {
         0: {"payoffs": [[0, 0, 0], [0, 0, 0], [-1, -1, -1]], "next": [[2] * 3, [2] * 3, [1] * 3]},

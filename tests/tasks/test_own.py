@@ -37,7 +37,7 @@ def test_dynamics_run_as_a_gymnasium_environment():
 
 
 class Spaceless(distql.Dynamics):
-    pass
+    reset, step = Dial.reset, Dial.step
 
 
 @pytest.mark.parametrize(
@@ -45,6 +45,7 @@ class Spaceless(distql.Dynamics):
     [
         ({"id": Dial}, "env.kwargs.gain: is required"),
         ({"id": Dial, "kwargs": {"gian": 1}}, "did you mean `gain`"),
+        ({"id": distql.Dynamics}, "needs a method `reset`"),
         ({"id": Spaceless}, "must set `observation_space`"),
     ],
 )

@@ -14,8 +14,7 @@ from distql import references
 from distql.config.env import EnvSettings
 from distql.envs.games.foraging import Meadow
 from distql.envs.games.foreign import game_task
-from distql.envs.games.own import time_limit_or
-from distql.envs.making import layers
+from distql.envs.making import layers, time_limit_or
 from distql.envs.substitution import substitute
 from distql.envs.task import NotEquivalent, Task
 

@@ -1,7 +1,6 @@
 """From a game as it is written to its `Model`. Errors name keys inside the game."""
 
 import itertools
-import logging
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -94,9 +93,11 @@ class Modeller:
             raise ConfigError(where, "expected a table, as in [[11, -30], [-30, 7]], or `actions`")
         may_hold_own = key.endswith("payoffs") and shape[-1] == len(shape) - 1 > 1
         if may_hold_own and agents is None:
-            logging.getLogger("distql").warning(
-                f"Reading `{key}` as the shared payoffs of {len(shape)} agents. If its innermost "
-                f"lists are own rewards, set `agents: {len(shape) - 1}`."
+            own, shared = len(shape) - 1, len(shape)
+            raise ConfigError(
+                key,
+                f"is ambiguous; set `agents: {own}` if its innermost lists are each agent's own "
+                f"reward, or `agents: {shared}` if they are the last agent's actions",
             )
         if may_hold_own and agents == len(shape) - 1:
             shape = shape[:-1]
@@ -167,15 +168,3 @@ class Modeller:
                     for chance, rewards in paid
                     for share, to in moves
                 ]
-
-
-def may_never_end(model: Model) -> bool:
-    """Whether the team can, from some state, keep an episode going for ever."""
-    endless = np.ones(model.states, np.bool_)
-    while True:
-        goes_on = ~model.terminated & endless[model.next_state]
-        always = np.logical_and.reduceat(goes_on, model.first[:-1]).reshape(model.states, -1)
-        before = endless.sum()
-        endless[:] = always.any(axis=1)
-        if endless.sum() == before:
-            return bool(endless.any())

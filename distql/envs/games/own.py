@@ -8,6 +8,7 @@ from distql.config.env import EnvSettings
 from distql.envs.frame import Environment, Frame
 from distql.envs.games.bridges import ParallelBridge
 from distql.envs.interface import Interface
+from distql.envs.making import time_limit_or
 from distql.envs.task import Task
 from distql.errors import ConfigError
 
@@ -28,11 +29,6 @@ class Rules:
         from distql.envs.games.parallel_env import GameEnv
 
         return GameEnv(self, render_mode)
-
-
-def time_limit_or(default: int | None, settings: EnvSettings) -> int | None:
-    limit = settings.max_episode_steps or default
-    return None if limit == -1 else limit
 
 
 def own_game(

@@ -3,7 +3,7 @@
 from typing import Any
 
 from distql.config.env import EnvSettings
-from distql.config.reading import validate
+from distql.config.validation import validate
 from distql.envs import games
 from distql.errors import ConfigError, suggestion
 

@@ -15,7 +15,7 @@ from distql.arrays import Ints
 from distql.compiled import Random
 from distql.config.base import Count, Number, Settings, Share
 from distql.config.env import EnvSettings
-from distql.config.reading import validate
+from distql.config.validation import validate
 from distql.envs.frame import Environment, Frame
 from distql.envs.games.own import agent_names, own_game
 from distql.envs.interface import Interface

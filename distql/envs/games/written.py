@@ -10,16 +10,18 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Discrete
 
+from distql.config.arguments import check_names
 from distql.config.env import EnvSettings
-from distql.config.reading import validate
+from distql.config.validation import validate
 from distql.config.yaml_files import DEEPEST, MOST_BYTES, Document
+from distql.envs.exact import may_never_end
 from distql.envs.games.form import GameForm
-from distql.envs.games.modelling import Modeller, may_never_end
+from distql.envs.games.modelling import Modeller
 from distql.envs.games.own import agent_names, own_game
 from distql.envs.interface import Interface
 from distql.envs.tabular import Model
 from distql.envs.task import Task
-from distql.errors import ConfigError, UsageError, suggestion
+from distql.errors import ConfigError, UsageError
 
 #: The id of a game that is written out in `env.kwargs`.
 INLINE = "matrix"
@@ -48,9 +50,7 @@ def open_file(settings: EnvSettings, seed: int) -> Task:
 def open_shipped(path: Path, settings: EnvSettings, seed: int) -> Task:
     game = _read_shipped(path).data
     parameters = game.get("parameters", {})
-    for name in settings.kwargs.keys() - parameters.keys():
-        hint = suggestion(name, parameters) or f"; it takes {', '.join(parameters) or 'none'}"
-        raise ConfigError(f"env.kwargs.{name}", f"unknown argument{hint}")
+    check_names(settings.kwargs, parameters, "env.kwargs")
     task = _open(settings, game, None)
     kwargs = {name: task.settings.kwargs.get(name, usual) for name, usual in parameters.items()}
     return replace(task, settings=task.settings.model_copy(update={"kwargs": kwargs}))

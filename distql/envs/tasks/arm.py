@@ -9,7 +9,7 @@ from pydantic import Field
 from distql.arrays import Floats
 from distql.compiled import Random
 from distql.config.base import Settings, Whole
-from distql.config.reading import validate
+from distql.config.validation import validate
 from distql.envs.tasks.adapter import DynamicsEnv
 from distql.envs.tasks.control import clip
 from distql.envs.tasks.dynamics import Dynamics

@@ -1,21 +1,17 @@
 """Single-agent environments written as two small compiled methods."""
 
-from functools import partial
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 from gymnasium.spaces import Discrete, Space
 
-from distql import references
 from distql.arrays import Bools, Floats
 from distql.compiled import Part, Random
+from distql.config.users_parts import users_class, with_fields
 from distql.envs import spaces
 from distql.envs.frame import Environment, Frame
 from distql.envs.interface import Interface
-from distql.envs.making import check_arguments
 from distql.errors import ConfigError
-
-Kind = TypeVar("Kind", bound=Part)
 
 
 class Dynamics(Part):
@@ -87,16 +83,10 @@ class Simulation(Environment):
                 obs[0, column] = np.float32(obs[0, column])
 
 
-def load_part(
-    base: type[Kind], reference: Any, kwargs: dict[str, Any], section: str, *first: Any
-) -> Kind:
-    """An instance of a user's subclass of `base`, whose fields after `first` are `kwargs`."""
-    cls: Any = references.load(reference, f"{section}.id")
-    if base not in getattr(cls, "__mro__", ()):
-        raise ConfigError(f"{section}.id", f"expected a subclass of distql.{base.__name__}")
-    check_arguments(partial(cls, *first), kwargs, f"{section}.kwargs")
-    fields = {name: np.array(v) if isinstance(v, list) else v for name, v in kwargs.items()}
-    for name in cls._fields[len(first) :]:
-        if name not in fields | cls._field_defaults:
-            raise ConfigError(f"{section}.kwargs.{name}", "is required")
-    return cls(*first, **fields)
+def users_dynamics(reference: Any, kwargs: dict[str, Any]) -> Dynamics:
+    kind = users_class(reference, Dynamics, ["reset", "step"], "env.id")
+    dynamics = with_fields(kind, kwargs, "env.kwargs")
+    for name in ("observation_space", "action_space"):
+        if not isinstance(getattr(dynamics, name, None), Space):
+            raise ConfigError("env.id", f"the class must set `{name}` to a Gymnasium space")
+    return dynamics

@@ -12,7 +12,7 @@ from pydantic import Field, field_validator, model_validator
 from distql.arrays import Ints
 from distql.compiled import Random
 from distql.config.base import Count, Number, Settings, Share, Whole
-from distql.config.reading import validate
+from distql.config.validation import validate
 from distql.envs.frame import Environment, Frame
 from distql.envs.interface import Interface
 from distql.envs.tabular import Model, Tabular

@@ -11,7 +11,7 @@ from gymnasium.spaces import Discrete
 from pydantic import Field
 
 from distql.config.base import Count, NonNegative, Positive, Settings
-from distql.config.reading import validate
+from distql.config.validation import validate
 from distql.envs.frame import Environment, Frame
 from distql.envs.interface import Interface
 from distql.envs.tabular import Model

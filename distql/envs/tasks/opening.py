@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from gymnasium.spaces import Space
 from gymnasium.wrappers import TimeLimit
 
 from distql import references
@@ -19,9 +18,8 @@ from distql.envs.substitution import substitute
 from distql.envs.task import Substitute, Task
 from distql.envs.tasks import known
 from distql.envs.tasks.adapter import CompiledEnv, DynamicsEnv
-from distql.envs.tasks.dynamics import Dynamics, Simulation, load_part
+from distql.envs.tasks.dynamics import Dynamics, Simulation, users_dynamics
 from distql.envs.tasks.own_table import from_own_table
-from distql.errors import ConfigError
 
 
 def recognise(task: Task, env: Any) -> Task:
@@ -71,15 +69,8 @@ def open_dynamics(settings: EnvSettings, seed: int) -> Task:
 
 
 def _own_env(reference: Any, /, render_mode: str | None = None, **kwargs: Any) -> DynamicsEnv:
-    dynamics = load_part(Dynamics, reference, kwargs, "env")
-    for name in ("observation_space", "action_space"):
-        if not isinstance(getattr(dynamics, name, None), Space):
-            raise ConfigError("env.id", f"the class must set `{name}` to a Gymnasium space")
-    for name in ("reset", "step"):
-        if getattr(type(dynamics), name) is getattr(Dynamics, name):
-            raise ConfigError("env.id", f"the class must have a method `{name}`")
-    return DynamicsEnv(dynamics, render_mode)
+    return DynamicsEnv(users_dynamics(reference, kwargs), render_mode)
 
 
 def _own_simulation(settings: EnvSettings, interface: Interface, frame: Frame) -> Environment:
-    return Simulation.of(load_part(Dynamics, settings.id, settings.kwargs, "env"), interface, frame)
+    return Simulation.of(users_dynamics(settings.id, settings.kwargs), interface, frame)

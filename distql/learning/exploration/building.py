@@ -5,16 +5,18 @@ from typing import Any
 
 import numpy as np
 
+from distql.config.agent import AgentSettings
+from distql.config.agent_defaults import OFFERED_SCHEDULES
 from distql.config.algorithms import EXPLORATIONS
-from distql.config.learner import OFFERED_SCHEDULES, AgentSettings
+from distql.config.users_parts import users_class, with_fields
 from distql.errors import ConfigError, UsageError
 from distql.learning.exploration.base import EpsilonGreedy, Exploration
 from distql.learning.exploration.either import EitherExploration
 from distql.learning.exploration.proportional import Proportional
 from distql.learning.exploration.softmax import LenientSoftmax, Softmax
 from distql.learning.exploration.ucb import UpperBound
+from distql.learning.mixing import groups_of
 from distql.learning.schedules import Schedule
-from distql.learning.users_parts import groups_of, users_class, users_part
 
 _KEY = "learner.exploration"
 
@@ -54,7 +56,7 @@ def _schedule(team: Sequence[AgentSettings], key: str) -> Schedule:
 
 
 def _users_exploration(member: AgentSettings, team: Sequence[AgentSettings]) -> Exploration:
-    kind = users_class(member.exploration, Exploration, "weigh", _KEY)
+    kind = users_class(member.exploration, Exploration, ["weigh"], _KEY)
     if kind.carried:
         problem = "workers may share an exploration policy, so keep what changes in a rule's planes"
         raise ConfigError(_KEY, problem)
@@ -66,4 +68,4 @@ def _users_exploration(member: AgentSettings, team: Sequence[AgentSettings]) -> 
             raise ConfigError(f"learner.{key}", f"{kind.__name__} {problem}")
         if is_wanted:
             options[key] = _schedule(team, key)
-    return users_part(kind, options, "learner.exploration_options")
+    return with_fields(kind, options, "learner.exploration_options")

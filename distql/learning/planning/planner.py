@@ -8,7 +8,7 @@ from distql.arrays import Ints
 from distql.learning.merge import MergeReport
 from distql.learning.planning.agenda import Agenda
 from distql.learning.planning.graph import Graph, absorb, sweep
-from distql.learning.planning.scouting import Scout, Transitions
+from distql.learning.planning.scouting import RoundSteps, Scout
 from distql.learning.store import Store, enlarged
 
 #: A round may look at this many outcomes, and this many more for each step that it brought.
@@ -34,7 +34,7 @@ class Planner:
     def _totals(self) -> np.void:
         return self._graph.totals.view(np.ndarray)[0]
 
-    def plan(self, pushes: Sequence[Transitions]) -> tuple[MergeReport, Ints]:
+    def plan(self, pushes: Sequence[RoundSteps]) -> tuple[MergeReport, Ints]:
         """Take in a round's steps and rewrite the values. Also returns the rows changed."""
         keys, next_keys, steps = (np.concatenate(field) for field in zip(*pushes, strict=True))
         rows, next_rows = self._store.rows_for(keys), self._store.rows_for(next_keys)

@@ -18,7 +18,7 @@ HOPE, LEGAL = Q + 1, Q + 2
 _UNHEARD_OF = 1e100
 
 
-class Transitions(NamedTuple):
+class RoundSteps(NamedTuple):
     """One round's steps."""
 
     keys: Ints
@@ -58,14 +58,14 @@ class Scout(Rule):
         alpha = 1.0 / (table.get(step.state, VISITS, step.action) + 1.0)
         target = min(hope, team.target(step, team.best_next(step, HOPE)))
         table.put(step.state, HOPE, step.action, (1.0 - alpha) * hope + alpha * target)
-        return team.target(step, team.best_next(step, Q)) - table.get(step.state, Q, step.action)
+        return team.q_error(step)
 
     def note_legal(self, table: Table, state: int, action: int, is_legal: bool) -> None:
         if is_legal and table.get(state, LEGAL, action) == 0.0:
             table.put(state, LEGAL, action, 1.0)
 
-    def take_transitions(self, store: Store) -> Transitions:
+    def take_transitions(self, store: Store) -> RoundSteps:
         steps = self.log.view(np.ndarray)[: self.logged[0]].copy()
         self.logged[0] = 0
         onward = np.where(steps["terminated"], steps["state"], steps["next_state"])
-        return Transitions(store.keys_of(steps["state"]), store.keys_of(onward), steps)
+        return RoundSteps(store.keys_of(steps["state"]), store.keys_of(onward), steps)

@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from distql.config.learner import AgentSettings
+from distql.config.agent import AgentSettings
+from distql.config.users_parts import created, users_class
 from distql.errors import ConfigError
+from distql.learning.mixing import groups_of
 from distql.learning.planes import Merge, Plane, Q
 from distql.learning.rules.base import Rule, TeamShape
 from distql.learning.rules.double_q import DoubleQ
@@ -20,7 +22,6 @@ from distql.learning.rules.sarsa import ExpectedSarsa, Sarsa
 from distql.learning.rules.traces import QLambda, SarsaLambda
 from distql.learning.rules.vdn import Vdn
 from distql.learning.rules.wolf_phc import WolfPhc
-from distql.learning.users_parts import groups_of, users_class, users_part
 
 #: A rule with settings has a `create`, which reads those of every agent in the team.
 _RULES: dict[str, Any] = {
@@ -82,8 +83,8 @@ def _check_suits(member: AgentSettings, shape: TeamShape) -> None:
 
 
 def _users_rule(agent: int, member: AgentSettings, shape: TeamShape) -> Rule:
-    kind = users_class(member.algorithm, Rule, "update", _KEY)
-    rule = users_part(kind, member.options, "learner.options", shape)
+    kind = users_class(member.algorithm, Rule, ["update"], _KEY)
+    rule = created(kind, member.options, "learner.options", shape)
     planes = _planes(rule, agent)
     if not (isinstance(planes, list) and planes and all(isinstance(p, Plane) for p in planes)):
         raise ConfigError(_KEY, f"{member.name}.planes must return a list of Plane, with Q first")

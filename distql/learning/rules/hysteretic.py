@@ -6,7 +6,7 @@
 from collections.abc import Sequence
 from typing import Self
 
-from distql.config.learner import AgentSettings
+from distql.config.agent import AgentSettings
 from distql.learning.planes import Q
 from distql.learning.rules.base import Rule, Step, TeamShape
 from distql.learning.schedules import Schedule
@@ -21,8 +21,7 @@ class Hysteretic(Rule):
         return cls(Schedule.create([member.beta for member in members]))
 
     def update(self, team: Team, step: Step) -> float:
-        target = team.target(step, team.best_next(step, Q))
-        error = target - team.table.get(step.state, Q, step.action)
+        error = team.q_error(step)
         if error >= 0.0:
             size = team.step_size(step)
         else:

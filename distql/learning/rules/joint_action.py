@@ -14,7 +14,7 @@ from typing import Self
 import numpy as np
 
 from distql.arrays import Ints
-from distql.config.learner import AgentSettings
+from distql.config.agent import AgentSettings
 from distql.envs.central import own_actions
 from distql.learning.exploration.base import ILLEGAL
 from distql.learning.planes import Merge, Plane, Q

@@ -15,7 +15,7 @@ from typing import Self
 import numpy as np
 
 from distql.arrays import Records, records
-from distql.config.learner import AgentSettings
+from distql.config.agent import AgentSettings
 from distql.learning.exploration.softmax import COLDEST
 from distql.learning.planes import VISITS, Merge, Plane, Q
 from distql.learning.rules.base import Rule, Step, TeamShape

@@ -21,7 +21,7 @@ from typing import Self
 import numpy as np
 
 from distql.arrays import Floats
-from distql.config.learner import AgentSettings
+from distql.config.agent import AgentSettings
 from distql.learning.exploration.base import ILLEGAL, LOWEST
 from distql.learning.planes import Merge, Plane, Q
 from distql.learning.rules.base import Rule, Step, TeamShape
@@ -87,7 +87,7 @@ class RecursiveFmq(StoredPolicy):
 
     def update(self, team: Team, step: Step) -> float:
         table, agent, state, action = team.table, step.agent, step.state, step.action
-        error = team.target(step, team.best_next(step, Q)) - table.get(state, Q, action)
+        error = team.q_error(step)
         table.move(state, Q, action, error, team.step_size(step))
 
         next_best = team.best_next(step, MAXIMUM)

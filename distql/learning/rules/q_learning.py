@@ -10,7 +10,6 @@ from distql.learning.team import Team
 
 class QLearning(Rule):
     def update(self, team: Team, step: Step) -> float:
-        target = team.target(step, team.best_next(step, Q))
-        error = target - team.table.get(step.state, Q, step.action)
+        error = team.q_error(step)
         team.table.move(step.state, Q, step.action, error, team.step_size(step))
         return error

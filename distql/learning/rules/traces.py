@@ -18,7 +18,7 @@ from typing import Self
 import numpy as np
 
 from distql.arrays import Ints, Records, records
-from distql.config.learner import AgentSettings
+from distql.config.agent import AgentSettings
 from distql.learning.exploration.base import best_action
 from distql.learning.planes import Q
 from distql.learning.rules.base import Rule, Step, TeamShape
@@ -101,7 +101,6 @@ class QLambda(Traced):
         agent = step.agent
         if team.scores[agent, step.action] < team.scores[agent, best_action(team, agent)]:
             self.begin_episode(agent)
-        target = team.target(step, team.best_next(step, Q))
-        error = target - team.table.get(step.state, Q, step.action)
+        error = team.q_error(step)
         self.spread(team, step, error, team.step_size(step))
         return error

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from distql.arrays import Floats
-from distql.config.learner import AgentSettings
+from distql.config.agent import AgentSettings
 from distql.errors import ConfigError
 from distql.learning.planes import Q
 from distql.learning.rules.base import Rule, Step, TeamShape

@@ -15,7 +15,7 @@ from typing import Self
 import numpy as np
 
 from distql.arrays import Floats, Ints
-from distql.config.learner import AgentSettings
+from distql.config.agent import AgentSettings
 from distql.learning.exploration.base import ILLEGAL
 from distql.learning.planes import Merge, Plane, Q
 from distql.learning.rules.base import Rule, Step, TeamShape
@@ -55,7 +55,7 @@ class WolfPhc(Rule):
 
     def update(self, team: Team, step: Step) -> float:
         table, agent, state = team.table, step.agent, step.state
-        error = team.target(step, team.best_next(step, Q)) - table.get(state, Q, step.action)
+        error = team.q_error(step)
         table.move(state, Q, step.action, error, team.step_size(step))
 
         best, greedy, ties, legal, total = ILLEGAL, 0, 0, 0, 0.0
@@ -80,9 +80,8 @@ class WolfPhc(Rule):
         size = 1.0 / (table.state_visits(state) + 1.0)
         for action in range(team.frame.actions):
             if team.scores[step.agent, action] != ILLEGAL:
-                gap = table.get(state, POLICY, action) / total - table.get(
-                    state, MEAN_POLICY, action
-                )
+                chance = table.get(state, POLICY, action) / total
+                gap = chance - table.get(state, MEAN_POLICY, action)
                 table.move(state, MEAN_POLICY, action, gap, size)
                 lead += (1.0 - size) * gap * table.get(state, Q, action)
         return lead > 0.0

@@ -22,6 +22,10 @@ def print_study(study: Study) -> None:
     click.secho(f"Study of {study_size(len(study.table), summary['trials'])}", bold=True)
     _print_table(text_table(summary), len(summary["axes"]))
     fields = [*_failures(study), ("files", str(study.folder))]
+    if any(row["optimal"] is not None for row in study.table):
+        fields.insert(
+            0, ("optimal", "under each variant's `learner.gamma`; scores are undiscounted")
+        )
     if summary["status"] != "finished":
         done = f"{summary['finished']:,} of {counted(summary['runs'], 'run')} done"
         fields.append(("status", f"{summary['status']}, {done}; `distql resume` continues it"))

@@ -1,18 +1,18 @@
 """Kernels: the functions through which Python enters compiled code."""
 
 import hashlib
-import inspect
-import re
 import sys
 from collections.abc import Callable, Hashable
-from pathlib import Path
 from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar
 
 import numba
+from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from distql.compiled import tailoring
 from distql.compiled.cache import Cache
+from distql.compiled.constants import constants_behind
+from distql.compiled.faults import users_fault
 from distql.compiled.inlining import BUILT_IN_OPTIONS, inlining_options, is_built_in
 from distql.compiled.parts import Part, walk
 from distql.compiled.sources import source_of, sources_behind
@@ -33,6 +33,7 @@ class kernel(Generic[Arguments, Result]):
         source_of(function.__module__)
         self._inlined = numba.njit(function, **inlining_options(function))
         self._compiled: dict[Hashable, Callable[..., Result]] = {}
+        self._dispatchers: list[Any] = []  # they own objects that the machine code points to
 
     def __call__(self, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         return self.compiled_for(*args)(*args, **kwargs)
@@ -41,8 +42,7 @@ class kernel(Generic[Arguments, Result]):
         """The machine code for arguments like these. It does not check what it is given."""
         descriptions = self._describe(args)
         if descriptions not in self._compiled:
-            enter = self._compile(args, descriptions)
-            self._compiled[descriptions] = lambda *args: enter(args)
+            self._compiled[descriptions] = self._compile(args, descriptions)
         return self._compiled[descriptions]
 
     def _describe(self, args: tuple[Any, ...]) -> tuple[Hashable, ...]:
@@ -50,11 +50,12 @@ class kernel(Generic[Arguments, Result]):
 
     def _compile(self, args: tuple[Any, ...], descriptions: tuple[Hashable, ...]) -> Any:
         kinds = tuple(map(numba.typeof, args))
-        classes = [cls for part in _parts_in(args) for cls in type(part).__mro__]
-        classes = [cls for cls in classes if issubclass(cls, Part)]
+        classes = _classes_of(_parts_in(args))
+        own = [cls for cls in classes if not is_built_in(cls)]
         modules = {name for name in sys.modules if name.startswith(__package__)}
         modules |= {code.__module__ for code in (self.python, *classes)}
-        identity = repr([numba.__version__, kinds, descriptions, sources_behind(modules)])
+        written = sources_behind(modules), constants_behind(own)
+        identity = repr([numba.__version__, kinds, descriptions, written])
         names = {
             "__name__": __name__,
             "_call": tailoring.caller(self._inlined, kinds, descriptions),
@@ -67,13 +68,14 @@ class kernel(Generic[Arguments, Result]):
         signature = (numba.types.Tuple(list(map(tailoring.as_tuples, kinds))),)
         try:
             enter = dispatcher.compile(signature)
-        except numba.core.errors.NumbaError as error:
-            if own := [cls for cls in classes if not is_built_in(cls)]:
-                raise UsageError(_users_fault(own, error)) from error
+        except (NumbaError, UnsupportedBytecodeError) as error:
+            if own:
+                raise UsageError(users_fault(own, error)) from error
             raise
         if dispatcher.stats.cache_misses:
             _give_environments(dispatcher.overloads[signature])
-        return enter
+        self._dispatchers.append(dispatcher)
+        return lambda *args: enter(args)
 
 
 class tailored_kernel(kernel[Arguments, Result]):
@@ -81,6 +83,8 @@ class tailored_kernel(kernel[Arguments, Result]):
 
     def _describe(self, args: tuple[Any, ...]) -> tuple[Hashable, ...]:
         parts = _parts_in(args)
+        if own := [part for part in parts if not is_built_in(type(part))]:
+            constants_behind(cls for cls in _classes_of(own) if not is_built_in(cls))  # unchanged?
         if any(part.shares_with_python for part in parts):
             return super()._describe(args)
         return tailoring.tailor(args, parts)
@@ -95,19 +99,11 @@ def _parts_in(args: tuple[Any, ...]) -> list[Part]:
     return [part for arg in args if isinstance(arg, Part) for _, part in walk(arg)]
 
 
+def _classes_of(parts: list[Part]) -> list[type[Part]]:
+    return [cls for part in parts for cls in type(part).__mro__ if issubclass(cls, Part)]
+
+
 def _give_environments(compiled: Any) -> None:
     """To the inlined functions, as loading from the cache does. `print` needs them."""
     for environment in compiled._find_referenced_environments():
         compiled.library.codegen.set_env(environment.env_name, environment)
-
-
-def _users_fault(classes: list[type[Part]], error: Exception) -> str:
-    """Numba reports every call that led to a fault. The deepest cause and place are enough."""
-    text = re.sub(r"\x1b\[[0-9;]*m", "", str(error))
-    files = {Path(inspect.getfile(sys.modules[cls.__module__])).name for cls in classes}
-    places = re.finditer(r'File "([^"]+)", line (\d+)', text)
-    place = next((found for found in places if Path(found[1]).name in files), None)
-    before = text[: place.start()] if place else text
-    cause = re.split(r"Failed in nopython mode pipeline.*\n", before)[-1].split("There are")[0]
-    where = f"{Path(place[1]).name}:{place[2]}" if place else classes[0].__name__
-    return f"{where}: Numba cannot compile this: {' '.join(cause.split())[:300]}"

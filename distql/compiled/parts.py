@@ -60,6 +60,9 @@ class Part(metaclass=_PartClass):
         def _replace(self, **changes: Any) -> Self: ...
         def __iter__(self) -> Iterator[Any]: ...
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError(f"`{name}` cannot be assigned; keep what changes in an array")
+
     def __bool__(self) -> bool:
         return True  # even with no fields
 

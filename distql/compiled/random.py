@@ -2,6 +2,7 @@
 
 import math
 from enum import IntEnum
+from typing import NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +41,10 @@ class Random(Part):
     @classmethod
     def seeded(cls, seed: int) -> "Random":
         return cls(np.array([seed], np.uint64))
+
+    def __getattr__(self, name: str) -> NoReturn:
+        offered = "random(), uniform(low, high), below(n) and normal()"
+        raise AttributeError(f"`rng` has no `{name}`; it has {offered}")
 
     def random(self) -> float:
         """Uniform on [0, 1)."""

@@ -70,6 +70,9 @@ class Source:
         return replace(self, data=data)
 
     def validate(self) -> Config:
+        if self.document and "env" not in self.data and self.data.keys() & {"payoffs", "states"}:
+            name = self.document.name
+            raise UsageError(f"{name} is a game; name it in a config, as `env: {{id: {name}}}`")
         with self.locating_errors():
             return validate(Config, self.data, base=self.base)
 

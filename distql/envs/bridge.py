@@ -15,10 +15,10 @@ from distql.compiled import Random
 from distql.envs import spaces
 from distql.envs.frame import Environment, Frame
 from distql.envs.interface import Interface
+from distql.envs.masks import NO_LEGAL_ACTION, find_mask, mask_bytes
 from distql.errors import DistqlError
 
 _Function = ctypes.CFUNCTYPE(None)
-_AS_TRUTH = bytes([0] + [1] * 255)
 
 
 class Callback(Environment):
@@ -77,15 +77,13 @@ class Bridge:
             self._show_mask(agent, find_mask(obs, info), ended)
 
     def _show_mask(self, agent: int, mask: Any, ended: bool) -> None:
-        """As bytes, because NumPy would take a tenth of a quick environment's step."""
         cells = self._mask_cells[agent]
-        if type(mask) is not np.ndarray or mask.itemsize != 1:
-            mask = np.ones(len(cells), np.bool_) if mask is None else np.asarray(mask, np.bool_)
-        legal = mask.tobytes().translate(_AS_TRUTH)
-        if len(legal) != len(cells):
-            raise BadOutput(f"the action mask {mask!r:.200} does not have {len(cells)} entries")
+        try:
+            legal = b"\1" * len(cells) if mask is None else mask_bytes(mask, len(cells))
+        except ValueError as error:
+            raise BadOutput(str(error)) from None
         if not (ended or 1 in legal):
-            raise BadOutput("the action mask allows no action, yet the episode goes on")
+            raise BadOutput(NO_LEGAL_ACTION)
         cells[:] = legal
 
     def environment(self) -> Callback:
@@ -107,12 +105,6 @@ class Bridge:
     def _reset_once_seeded(self) -> None:
         seed, self._seed = self._seed, None
         self.reset(seed)
-
-
-def find_mask(obs: Any, info: Any) -> Any:
-    if isinstance(obs, dict) and spaces.MASK_KEY in obs:
-        return obs[spaces.MASK_KEY]
-    return info.get(spaces.MASK_KEY) if isinstance(info, dict) else None
 
 
 class GymnasiumBridge(Bridge):
@@ -140,4 +132,6 @@ class GymnasiumBridge(Bridge):
         except TypeError:
             raise BadOutput(f"the reward {reward!r:.200} is not a number") from None
         terminateds[0], truncateds[0] = terminated, truncated
+        if terminated and terminated != 1:
+            raise BadOutput(f"`terminated` is {terminated!r:.200}, not true or false")
         self.show(0, obs, info, terminated or truncated)

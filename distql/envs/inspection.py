@@ -10,10 +10,11 @@ from gymnasium.spaces import Space
 
 from distql.compiled.random import Purpose, derive_seeds
 from distql.config.env import EnvSettings
-from distql.envs.bridge import Bridge, GymnasiumBridge, find_mask
+from distql.envs.bridge import Bridge, GymnasiumBridge
 from distql.envs.frame import NO_ACTION, Frame
 from distql.envs.interface import DEFAULT_ACTION_LEVELS, LONE_AGENT, Interface
 from distql.envs.making import layers
+from distql.envs.masks import find_mask
 from distql.errors import ConfigError
 
 #: Probes do not depend on the config's seed, so every trial of a study sees the same ones.
@@ -23,6 +24,12 @@ _STEPS_TO_TRUST_WHOLE_NUMBERS = 100
 
 def _old_style(problem: str) -> ConfigError:
     return ConfigError("env.id", f"{problem}; docs/environments.md has a template")
+
+
+def is_outcome(reward: Any, terminated: Any) -> bool:
+    """False if the two have plainly changed places."""
+    is_flag = isinstance(terminated, bool | np.bool_)
+    return is_flag or not (isinstance(reward, bool | np.bool_) or (terminated and terminated != 1))
 
 
 def gymnasium_interface(env: Any, settings: EnvSettings) -> Interface:
@@ -46,7 +53,7 @@ def gymnasium_interface(env: Any, settings: EnvSettings) -> Interface:
         settings.action_levels or DEFAULT_ACTION_LEVELS,
     )
     stepped = env.step(interface.actions[0][0 if mask is None else int(np.argmax(mask))])
-    if not isinstance(stepped, tuple | list) or len(stepped) != 5:
+    if not (isinstance(stepped, tuple | list) and len(stepped) == 5 and is_outcome(*stepped[1:3])):
         raise _old_style("`step` must return (observation, reward, terminated, truncated, info)")
     has_masks = mask is not None or find_mask(stepped[0], stepped[4]) is not None
     interface = replace(interface, has_masks=has_masks)

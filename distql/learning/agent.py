@@ -8,13 +8,17 @@ import numpy as np
 from distql.arrays import Bools, Floats, Ints
 from distql.compiled.parts import walk
 from distql.envs import spaces
-from distql.envs.bridge import find_mask
 from distql.envs.central import central_sources, own_actions
 from distql.envs.frame import NO_ACTION, Frame
-from distql.errors import suggestion
+from distql.envs.masks import find_mask, mask_bytes
+from distql.errors import UsageError, suggestion
 from distql.learning.exploration.base import ILLEGAL, Exploration
 from distql.learning.planes import Q
 from distql.learning.policy import PREFERENCE, Policy, read_state
+
+
+class BadQuestion(UsageError, ValueError):
+    """An agent, an observation or a mask that the policy cannot have."""
 
 
 class Agent:
@@ -24,7 +28,7 @@ class Agent:
         interface = self._interface = policy.interface
         names = interface.agents
         if name not in names and (name is not None or len(names) > 1):
-            raise ValueError(f"`agent` must be one of {names}{suggestion(name, names)}")
+            raise BadQuestion(f"`agent` must be one of {names}{suggestion(name, names)}")
         self._policy, self._number = policy, names.index(name) if name else 0
         self._learner = 0 if policy.central else self._number
         self._actions = interface.actions[self._number]
@@ -88,7 +92,7 @@ class Agent:
             space = self._interface.observation_spaces[self._number]
             sees_several = len(self._obs.T) > len(self._native.T)
             whose = "each agent's observation, by name, in " * sees_several
-            raise ValueError(f"expected {whose}{space}, got {obs!r:.200}")
+            raise BadQuestion(f"expected {whose}{space}, got {obs!r:.200}")
         return state
 
     def _peek(self, obs: Any) -> int:
@@ -133,12 +137,13 @@ class Agent:
 
     @staticmethod
     def _checked(mask: Sequence[Any], count: int) -> Bools:
-        legal = np.asarray(mask, np.bool_)
-        if legal.shape != (count,) or 1 not in legal.tobytes():
-            raise ValueError(
-                f"expected a mask of {count} entries that allows an action, got {mask!r:.200}"
-            )
-        return legal
+        try:
+            legal = mask_bytes(mask, count)
+        except ValueError as error:
+            raise BadQuestion(str(error)) from None
+        if 1 not in legal:
+            raise BadQuestion(f"expected a mask that allows an action, got {mask!r:.200}")
+        return np.frombuffer(legal, np.bool_)
 
     def reset(self) -> None:
         self._last_action = NO_ACTION

@@ -106,7 +106,8 @@ class Study:
         """
         names, trials = [row["name"] for row in self.table], self.summary["trials"]
         if variant not in (*names, *range(len(names))):
-            raise UsageError(f"the study has no variant {variant!r}{suggestion(variant, names)}")
+            hint = suggestion(variant, names) or f"; it has {'; '.join(names):.200}"
+            raise UsageError(f"the study has no variant {variant!r}{hint}")
         if not (1 <= seeds <= _MOST_SEEDS_IN_CROSS_PLAY and episodes > 0):
             raise UsageError(
                 f"cross-play takes 1 to {_MOST_SEEDS_IN_CROSS_PLAY} seeds, and episodes"

@@ -3,6 +3,7 @@
 import signal
 import time
 from contextlib import suppress
+from typing import Any
 
 from distql.config.keys import differences
 from distql.config.reading import Source
@@ -10,12 +11,14 @@ from distql.config.yaml_files import to_yaml
 from distql.errors import ConfigError, DistqlError, Interrupted, UsageError
 from distql.storage import run_folder
 from distql.storage.run_folder import RunFolder
+from distql.study import provenance
 from distql.study.backlog import Backlog
 from distql.study.dispatch import work_on
 from distql.study.in_process import InProcess
 from distql.study.parts import Batch, PartWriter
 from distql.study.plan import Plan, prepare, validated
 from distql.study.publishing import Tallies
+from distql.study.sweep import label_text
 from distql.training.hosts import Host, LocalHost
 from distql.training.launch import Launch
 
@@ -42,14 +45,20 @@ def resume(folder: RunFolder, source: Source, launch: Launch, as_started: bool =
         _require_unchanged(folder, source)
     plan = prepare(source, launch.watcher)
     if as_started:
-        saved = folder.source().data
-        for key in differences(saved, plan.as_data()):
+        saved, given = map(_with_labels_as_text, (folder.source().data, plan.as_data()))
+        for key in differences(saved, given):
             hint = "; to change that, use `distql resume --set`" * (key in ("trials", *_CHANGEABLE))
             raise UsageError(f"{folder} was started with another `{key}`{hint}")
     if folder.exists(run_folder.SUMMARY):
         summary = folder.summary()
         if summary["status"] == "finished" and summary["finished"] == plan.runs:
             return
+        if summary["finished"] and (file := provenance.changed_file(folder, plan)):
+            problem = f"{file} has changed since this study's {summary['finished']:,} runs"
+            if plan.runs > summary["runs"]:  # but a failure may have needed mending
+                hint = f"delete {folder.show(provenance.CODE)} if that affects no result"
+                raise UsageError(f"{problem}; start a new study, or {hint}")
+            launch.watcher.note(f"{problem}, which are kept")
     with launch.host(_needs_isolation(plan)) as host:
         _Conductor(plan, folder, launch).run(host)
 
@@ -62,6 +71,15 @@ def _require_unchanged(folder: RunFolder, source: Source) -> None:
                 raise ConfigError(key, "cannot change when a study is resumed; `trials` can grow")
         if validated(source)[1] < saved["trials"]:
             raise ConfigError("trials", f"cannot shrink from {saved['trials']:,}")
+
+
+def _with_labels_as_text(config: dict[str, Any]) -> dict[str, Any]:
+    """A stored study may hold a whole number's label as text."""
+    sweep = [
+        entry | {"name": {axis: label_text(label) for axis, label in entry["name"].items()}}
+        for entry in config.get("sweep", ())
+    ]
+    return config | {"sweep": sweep}
 
 
 def _needs_isolation(plan: Plan) -> bool:
@@ -80,6 +98,7 @@ class _Conductor:
 
     def run(self, host: Host) -> None:
         self._folder.write(run_folder.CONFIG, to_yaml(self._plan.as_data()))
+        provenance.note_code(self._folder, self._plan)
         self._publish("running")
         for reason in dict.fromkeys(cell.why_python for cell in self._plan.cells):
             self._launch.explain_python_path(reason)

@@ -16,7 +16,7 @@ from distql.config.study import MOST_AXES, MOST_RUNS, MOST_VARIANTS, StudySettin
 from distql.config.validation import validate
 from distql.errors import ConfigError, suggestion
 
-Label = str | float | bool | None
+Label = str | int | float | bool | None
 
 #: A variant that gives one of these as a mapping changes only the keys in it.
 SECTIONS = ("env", "learner", "train", "eval")
@@ -64,6 +64,8 @@ class Variant:
                 yield
             except ConfigError as error:
                 which = f" (in the variant `{self.name}`)" if self.labels else ""
+                if error.key in self.labels and error.problem.startswith("unknown key;"):
+                    which = f". An argument of the environment is `env.kwargs.{error.key}`"
                 place = error.place or self._place_of(error.key)
                 raise ConfigError(error.key, error.problem + which, place) from None
 

@@ -106,7 +106,11 @@ def final_scores(
 def reopen_task(config: Config, policy: Policy) -> Task:
     """The task that a saved policy was learned on. This runs the config's code."""
     trust(policy.encoder)
-    task = open_task(config.env, config.seed)
+    try:
+        task = open_task(config.env, config.seed)
+    except ConfigError as error:
+        hint = "; if it has moved, correct the run's config.yaml" * ("no file" in error.problem)
+        raise ConfigError(error.key, error.problem + hint) from None
     if task.interface.as_data() != policy.interface.as_data():
         raise ConfigError("env.id", "the environment's spaces have changed since it was learned")
     return task

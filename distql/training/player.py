@@ -13,6 +13,7 @@ from distql.encoders.own import OwnEncoder
 from distql.envs.bridge import BadOutput, Bridge
 from distql.envs.central import Central
 from distql.envs.frame import Frame
+from distql.envs.masks import NO_LEGAL_ACTION
 from distql.envs.task import Task
 from distql.errors import DistqlError, EnvironmentFailure
 from distql.learning.loop import Halt, play
@@ -176,7 +177,7 @@ class Player:
             elif self._task.interface.whole_floats:
                 problem += ", or not whole like the first ones (set `encoder`)"
             return BadOutput(f"{when}, the observation {seen} {problem}")
-        error = self._bridge.error if self._bridge else DistqlError("the environment failed")
+        error = self._bridge.error if self._bridge else BadOutput(NO_LEGAL_ACTION)
         if isinstance(error, DistqlError):
             return type(error)(f"{when}, {error}")
         if isinstance(error, Exception | SystemExit):

@@ -53,7 +53,8 @@ def start(source: Source, launch: Launch) -> RunFolder:
 def require_same(folder: RunFolder, config: Config) -> None:
     """That a resolved config is the one that the folder was started with."""
     saved = folder.source().validate().as_data()
-    for key in differences(saved, config.as_data()):
+    changed = differences(saved, config.as_data())
+    for key in sorted(changed, key=_is_changeable, reverse=True):  # a budget changes schedules too
         hint = "; to change that, use `distql resume --set`" if _is_changeable(key) else ""
         raise UsageError(f"{folder} was started with another `{key}`{hint}")
     if saved != config.as_data():  # a requeued job may have its code in a new folder
@@ -72,6 +73,8 @@ def resume(folder: RunFolder, source: Source, launch: Launch) -> None:
             raise ConfigError(changed[0], f"this run's budget is in {before.train.unit}")
         is_finished = folder.exists(run_folder.SUMMARY) and folder.summary()["status"] == "finished"
         if is_finished and not changed:
+            if source.validate() != before:  # the user's code has moved
+                folder.write_config(source.validate())
             return
         experiment = Experiment(source.validate())
         checkpoints = [_reopened(folder.last_checkpoint(), experiment.config, changed)]

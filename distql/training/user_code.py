@@ -11,15 +11,21 @@ from distql.references import copies, import_module, loaded_files
 _MOST_BYTES_SENT = 50_000_000
 
 
+def imported_from(folder: Path) -> list[Path]:
+    """The files of the modules that this process has imported from a folder."""
+    found = []
+    for name, module in list(sys.modules.items()):
+        stem = str(folder.joinpath(*name.split(".")))
+        if (file := vars(module).get("__file__")) in (f"{stem}.py", f"{stem}/__init__.py"):
+            found.append(Path(file))
+    return found
+
+
 def _python_files(folder: Path) -> list[Path]:
     """The modules in a folder, the packages there, and anything else imported from there."""
     packages = [init.parent for init in folder.glob("*/__init__.py")]
-    found = {*folder.glob("*.py"), *(file for p in packages for file in p.rglob("*.py"))}
-    for name, module in list(sys.modules.items()):
-        expected = folder.joinpath(*name.split(".")).with_suffix(".py") if name.strip(".") else None
-        if expected and vars(module).get("__file__") == str(expected):
-            found.add(expected)
-    return sorted(found)
+    inside = (file for package in packages for file in package.rglob("*.py"))
+    return sorted({*folder.glob("*.py"), *inside, *imported_from(folder)})
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 
 from distql.compiled import Part, kernel, prefetch, tailored_kernel
+from distql.errors import UsageError
 
 PART = """
 from distql.compiled import Part
@@ -16,7 +18,16 @@ class Scale(Part):
     def apply(self, x):
         return factor() * x
 """
-FACTOR = "from distql.compiled import jitable\n@jitable\ndef factor():\n    return {}\n"
+FACTOR = """
+import numpy as np
+from distql.compiled import jitable
+
+SCALES = np.loadtxt("scales.txt", int)
+
+@jitable
+def factor():
+    return {} * SCALES[0]
+"""
 SCRIPT = """
 from distql.compiled import kernel, on_compile
 from part import Scale
@@ -116,6 +127,8 @@ def talk(talker, table):
 
 
 def test_a_users_part_may_print_and_allocate(capsys):
+    talk.compiled_for(Talker(), np.zeros((1, 1)))
+    gc.collect()
     talk(Talker(), np.zeros((3, 100)))
     assert capsys.readouterr().out == "at 3 [0 3]\n"
 
@@ -127,8 +140,37 @@ def test_the_cache_is_hit_and_follows_edits_to_any_file():
 
     for name, text in [("part", PART), ("factor", FACTOR.format(2)), ("main", SCRIPT)]:
         Path(f"{name}.py").write_text(text)
+    Path("scales.txt").write_text("1 0")
     assert output() == "compiling\n20\n"
     assert output() == "20\n"
     Path("factor.py").write_text(FACTOR.format(3))
     assert output() == "compiling\n30\n"
-    assert output(cache="main.py/unwritable") == "compiling\n30\n"
+    Path("scales.txt").write_text("2 0")
+    assert output() == "compiling\n60\n"
+    assert output(cache="main.py/unwritable") == "compiling\n60\n"
+
+
+PAY = 1
+
+
+class Payer(Counter):
+    def add(self):
+        self.count[0] += PAY
+
+
+def test_a_constant_that_changes_after_compiling_is_refused(monkeypatch):
+    parts = Payer(count := np.zeros(1, np.int64), 0), Payer(count, 0), Onlooker(count)
+    assert count_twice(*parts) == 2
+    monkeypatch.setitem(globals(), "PAY", 5)
+    with pytest.raises(UsageError, match=r"`PAY` has changed since Payer\.add"):
+        count_twice(*parts)
+
+
+class Formatter(Part):
+    def talk(self, x):
+        print(f"{x:.2f}")
+
+
+def test_what_numba_cannot_read_is_one_line():
+    with pytest.raises(UsageError, match=r"^test_compiled.py:\d+: .* f-strings not supported yet$"):
+        talk(Formatter(), np.zeros((1, 1)))

@@ -1,3 +1,4 @@
+import gymnasium
 import numpy as np
 import pytest
 from gymnasium.envs.toy_text import TaxiEnv
@@ -197,3 +198,23 @@ def test_random_numbers_are_splitmix64():
     rng = Random.seeded(1234567)
     published = [6457827717110365317, 3203168211198807973, 9817491932198370423]
     assert [rng.random() for _ in published] == [(word >> 11) / 2**53 for word in published]
+
+
+@pytest.mark.parametrize("mask", [[0, 1, 2], [-np.inf, 0, 0], np.array([0, 1, 2], np.int8)])
+def test_a_mask_of_indices_or_of_penalties_is_refused(mask):
+    class Masked(gymnasium.Env):
+        observation_space = action_space = gymnasium.spaces.Discrete(3)
+
+        def reset(self, *, seed=None, options=None):
+            return 0, {"action_mask": mask}
+
+        def step(self, action):
+            return 0, 0.0, True, False, {}
+
+    with pytest.raises(distql.DistqlError, match="must hold 1 where legal"):
+        learn(Masked)
+
+
+def test_a_reward_and_a_flag_in_each_others_place_are_refused():
+    with pytest.raises(distql.DistqlError, match=r"must return \(observation, reward, terminated"):
+        learn(toy("Steady", rewards=[False], ends=-1.0))

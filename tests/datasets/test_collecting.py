@@ -84,7 +84,7 @@ def test_compiled_cartpole_rows_replay_in_the_real_environment():
 
 
 def test_manifests_along_the_way_change_no_row(at_random, monkeypatch):
-    monkeypatch.setattr(collecting, "_SECONDS_BETWEEN_MANIFESTS", (0, 0))
+    monkeypatch.setattr(collecting, "seconds_between_saves", lambda _: 0)
     monkeypatch.setattr(collecting, "ANSWER_SECONDS", 0)
     often = distql.collect(TAXI, "often", steps=400_000)
     assert len(list(Path("often/trajectories").iterdir())) == len(often.manifest["shards"]) > 2

@@ -41,7 +41,8 @@ def test_a_shuffled_log_with_other_names_does_too_on_many_workers(at_random):
     frame = frame.sample(fraction=1, shuffle=True, seed=0).rename({"obs": "state"})
     Path("log").mkdir()
     frame.head(1000).write_ipc("log/a.arrow")
-    frame.tail(-1000).cast({"terminateds": polars.Int8}).write_parquet("log/b.parquet")
+    frame.slice(1000, 1000).write_ipc_stream("log/c.arrows")
+    frame.tail(-2000).cast({"terminateds": polars.Int8}).write_parquet("log/b.parquet")
     data = {"paths": "log", "columns": {"obs": "state"}}
     outcome = learn("Taxi-v4", {"train.workers": 8, "eval.episodes": 0}, data=data)
     assert outcome.summary["eval"]["exact_return"] == pytest.approx(7.93)

@@ -18,7 +18,7 @@ from distql.errors import DistqlError
 from distql.learning.store import UNLIMITED
 from distql.storage.folder import Folder
 from distql.storage.trajectories.dataset import Dataset
-from distql.training import recording
+from distql.training import tapes
 from distql.training.worker import Order, Worker
 
 
@@ -86,8 +86,8 @@ def test_episodes_are_whole_across_batches_and_shards(recorded):
 
 def test_buffers_and_shards_of_any_size_hold_the_same_rows(monkeypatch):
     whole = train("whole")
-    monkeypatch.setattr(recording, "BATCH_ROWS", 70)  # shorter than an episode
-    monkeypatch.setattr(recording, "_SHARD_BYTES", 50_000)
+    monkeypatch.setattr(tapes, "BATCH_ROWS", 70)  # shorter than an episode
+    monkeypatch.setattr(tapes, "_SHARD_BYTES", 50_000)
     pieces = train("pieces")
     assert len(shard_paths("pieces")) > 10 > len(shard_paths("whole"))
     assert pieces.trajectories.to_table() == whole.trajectories.to_table()

@@ -185,7 +185,7 @@ def test_agents_may_differ_and_a_central_learner_sees_them_all():
         ({"tilings": 4}, Discrete(9), "encoder.tilings"),
         ({"clusters": 4}, Discrete(9), "encoder.clusters: needs continuous"),
         ({"clusters": 4, "tilings": 2}, UNIT, "cannot be combined"),
-        ({"id": "os:system"}, UNIT, "expected a subclass of distql.OwnEncoder"),
+        ({"id": "os:system"}, UNIT, "must be a subclass of distql.OwnEncoder"),
     ],
 )
 def test_what_is_refused(settings, space, message):

@@ -135,7 +135,7 @@ def test_a_team_of_three_kinds_learns():
         "agent_2": {"algorithm": "sarsa", "confidence": 2},
     }
     outcome = learn(
-        {"id": "matrix", "kwargs": {"payoffs": payoffs}},
+        {"id": "matrix", "kwargs": {"payoffs": payoffs, "agents": 3}},
         learner={"temperature": 0.5, "agents": agents},
         train={"workers": 4},
         eval={"episodes": 0},

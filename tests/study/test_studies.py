@@ -140,3 +140,14 @@ def test_matignons_table_is_reproduced():
         share = min(max(percent / 100, 0.02), 0.98)
         error = math.sqrt(share * (1 - share) * (1 / trials + 1 / 500))
         assert row["optimal"] == pytest.approx(percent / 100, abs=3 * error), row["name"]
+
+
+def test_whole_numbers_on_an_axis_stay_numbers():
+    sweep = {"env.kwargs.k": [-10, -0.5], "train.workers": [1, 2]}
+    config = {"env": {"id": "penalty"}, "train": {"steps": 100}, "sweep": sweep}
+    results = distql.train(config, "study").results.to_pydict()
+    assert results["env.kwargs.k"] == [-10, -10, -0.5, -0.5]
+    assert results["train.workers"] == [1, 2, 1, 2]
+    stored = Path("study/config.yaml")
+    stored.write_text(stored.read_text().replace("    train.workers: 2", "    train.workers: '2'"))
+    assert distql.train(config, "study", resume=True).summary["finished"] == 4

@@ -119,3 +119,17 @@ def test_a_stopped_study_keeps_its_runs_and_redoes_only_the_rest(stop):
         assert cli(*arguments).exit_code == 0
         assert column("out", "run") == list(range(400)) and 1 in column("out", "part")
         assert distql.load("out").curves["runs"].to_pylist() == [400] * 100
+
+
+def test_trials_are_not_added_once_the_users_code_has_changed():
+    Path("prices_of_fickle.py").write_text("PRICE = 1")
+    Path("fickle.py").write_text(f"import prices_of_fickle\n{FICKLE}")
+    env = {"id": "fickle.py:Fickle", "kwargs": {"trouble": "raise"}}
+    distql.train({"env": env, "train": {"steps": 50}, "trials": 1}, "study")
+    Path("prices_of_fickle.py").write_text("PRICE = 1  # a comment changes nothing")
+    assert distql.resume("study", overrides={"trials": 2}, ray=False).summary["finished"] == 2
+    Path("prices_of_fickle.py").write_text("PRICE = 2")
+    with pytest.raises(distql.DistqlError, match=r"prices_of_fickle\.py has changed"):
+        distql.resume("study", overrides={"trials": 3}, ray=False)
+    Path("study/code.json").unlink()
+    assert distql.resume("study", overrides={"trials": 3}, ray=False).summary["finished"] == 3

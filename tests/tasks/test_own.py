@@ -3,8 +3,8 @@
 import gymnasium
 import numpy as np
 import pytest
-from gymnasium.spaces import Box, Dict, Discrete
-from support import experiment
+from gymnasium.spaces import Box, Dict, Discrete, MultiBinary
+from support import experiment, learn
 
 import distql
 from distql.envs import exact
@@ -36,6 +36,35 @@ def test_dynamics_run_as_a_gymnasium_environment():
     assert (task.time_limit, task.is_own_step) == (4, True)
 
 
+class Guarded(distql.Dynamics):
+    """The action that pays most is never legal. With `stuck`, none is after the first step."""
+
+    stuck: bool = False
+
+    observation_space = Dict(about=Discrete(1), action_mask=MultiBinary(3))
+    action_space = Discrete(3)
+    max_episode_steps = 2
+
+    def reset(self, state, rng):
+        state[1] = state[3] = 1
+
+    def step(self, state, action, rng):
+        state[1] = state[3] = not self.stuck
+        return (1.0, 100.0, 2.0)[action], False
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+def test_a_mask_in_the_observation_binds(compiled):
+    env = {"id": Guarded, "compiled": compiled}
+    assert learn(env, {"train.steps": 500}).summary["eval"]["mean_return"] == 4
+    with pytest.raises(distql.DistqlError, match="allows no action"):
+        learn(env | {"kwargs": {"stuck": True}})
+
+
+def dial_with(**methods):
+    return {"id": type(Dial)("Wrong", (Dial,), methods), "kwargs": {"gain": 1.0}}
+
+
 class Spaceless(distql.Dynamics):
     reset, step = Dial.reset, Dial.step
 
@@ -46,6 +75,10 @@ class Spaceless(distql.Dynamics):
         ({"id": Dial}, "env.kwargs.gain: is required"),
         ({"id": Dial, "kwargs": {"gian": 1}}, "did you mean `gain`"),
         ({"id": distql.Dynamics}, "needs a method `reset`"),
+        (dial_with(reset=lambda self, state, rng: [0.5, 0]), "`reset` must write into `state`"),
+        (dial_with(observe=lambda self, state, obs: state), "`observe` must write into `obs`"),
+        (dial_with(step=lambda self, state, action, rng: (False, 0.0)), "must return .reward, t"),
+        (dial_with(step=lambda self, state, action, rng: None), "must return .reward, terminated"),
         ({"id": Spaceless}, "must set `observation_space`"),
     ],
 )

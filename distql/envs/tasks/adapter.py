@@ -15,6 +15,7 @@ from distql.envs.interface import LONE_AGENT, Interface
 from distql.envs.spaces import MASK_KEY
 from distql.envs.task import Task
 from distql.envs.tasks.dynamics import Dynamics, Simulation
+from distql.errors import ConfigError
 
 
 class CompiledEnv(gymnasium.Env):
@@ -85,6 +86,11 @@ class DynamicsEnv(CompiledEnv):
     def __init__(self, dynamics: Dynamics, render_mode: str | None = None) -> None:
         super().__init__(dynamics.observation_space, dynamics.action_space, render_mode)
         self.dynamics, self.max_episode_steps = dynamics, dynamics.max_episode_steps
+        seen, done = self.observation_space, self.action_space
+        if isinstance(seen, spaces.Dict) and MASK_KEY in seen.keys():  # noqa: SIM118
+            self.has_masks = True
+            if not (isinstance(done, spaces.Discrete) and seen[MASK_KEY].shape == (done.n,)):
+                raise ConfigError("env.id", f"`{MASK_KEY}` needs an entry for each Discrete action")
 
     def builder(self, interface: Interface) -> Callable[[Frame], Environment]:
         return partial(Simulation.of, self.dynamics, interface)

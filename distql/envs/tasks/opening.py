@@ -18,7 +18,7 @@ from distql.envs.substitution import substitute
 from distql.envs.task import Substitute, Task
 from distql.envs.tasks import known
 from distql.envs.tasks.adapter import CompiledEnv, DynamicsEnv
-from distql.envs.tasks.dynamics import Dynamics, Simulation, users_dynamics
+from distql.envs.tasks.dynamics import Dynamics, Simulation, try_out, users_dynamics
 from distql.envs.tasks.own_table import from_own_table
 
 
@@ -61,6 +61,8 @@ def is_dynamics(make: Maker) -> bool:
 
 
 def open_dynamics(settings: EnvSettings, seed: int) -> Task:
+    with reporting_failures("the environment failed"):
+        try_out(_own_env(settings.id, **settings.kwargs).part)
     task = open_compiled(partial(_own_env, settings.id), settings, seed)
     if task.compiled is None:
         return task

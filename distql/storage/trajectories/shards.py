@@ -78,7 +78,8 @@ def read_shard(folder: Folder, shard: Shard) -> bytes:
 
 def batches_in(file: pa.NativeFile) -> Iterator[pa.RecordBatch]:
     """Of a Parquet file, or of an Arrow file or stream."""
-    magic = file.read_at(min(6, file.size()), 0)
+    magic = file.read(6)
+    file.seek(0)
     if magic.startswith(b"PAR1"):
         yield from pq.ParquetFile(file, page_checksum_verification=True).iter_batches(BATCH_ROWS)
     elif magic == b"ARROW1":

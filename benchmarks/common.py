@@ -1,5 +1,6 @@
 """The yardsticks that speeds are compared with, and a way to run distql."""
 
+import compileall
 import os
 import subprocess
 import tempfile
@@ -38,6 +39,11 @@ class Cost(NamedTuple):
     seconds: float
     megabytes: float
     output: str
+
+
+def compile_bytecode():
+    """As pip does when it installs a package, and did for the peers. A checkout may have none."""
+    compileall.compile_dir(Path(distql.__file__).parent, quiet=1)
 
 
 def measured_process(command, environment=None, one_core=False):

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import CONFIGS, Figure, measured_process
+from benchmarks.common import CONFIGS, Figure, compile_bytecode, measured_process
 from distql.config.env import EnvSettings
 from distql.envs.exact import policy_return
 from distql.envs.opening import open_task
@@ -96,6 +96,7 @@ def time_to_optimum_figures():
 
 
 def measure():
+    compile_bytecode()
     yield from rate_figures(LAKE)
     yield from rate_figures(TAXI)
     yield from time_to_optimum_figures()

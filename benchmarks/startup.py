@@ -8,7 +8,7 @@ import timeit
 import gymnasium
 
 import distql
-from benchmarks.common import CONFIGS, Figure, best_seconds, measured_process
+from benchmarks.common import CONFIGS, Figure, best_seconds, compile_bytecode, measured_process
 
 BARE_RAY = """
 from distql.training.ray_start import private_ray
@@ -28,6 +28,7 @@ def taxi(*settings):
 
 
 def measure():
+    compile_bytecode()
     brief = ["train.steps=1000", "eval.episodes=2"]
     with tempfile.TemporaryDirectory() as cache:
         empty = os.environ | {"DISTQL_CACHE_DIR": cache}

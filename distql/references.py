@@ -18,9 +18,13 @@ loaded_files: dict[Path, None] = {}
 copies: dict[Path, Path] = {}
 
 
+def is_yaml_file(name: str) -> bool:
+    return name.lower().endswith((".yaml", ".yml"))
+
+
 def made_absolute(reference: str, base: Path) -> str:
     file, colon, name = reference.rpartition(":")
-    if reference.endswith((".yaml", ".yml")):
+    if is_yaml_file(reference):
         file, colon, name = reference, "", ""
     elif not file.endswith(".py"):
         return reference

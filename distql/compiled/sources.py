@@ -24,18 +24,23 @@ def _is_compiled(value: object) -> bool:
     return is_marked or isinstance(value, Dispatcher)
 
 
+@cache
+def _compiled_imports(module: str) -> set[str]:
+    """The modules whose compiled code this one imports."""
+    values = list(vars(sys.modules[module]).values())
+    imported = {value.__module__ for value in values if _is_compiled(value)}
+    imported |= {
+        value.__name__
+        for value in values
+        if isinstance(value, ModuleType) and any(map(_is_compiled, list(vars(value).values())))
+    }
+    return imported & sys.modules.keys()
+
+
 def sources_behind(roots: set[str]) -> list[str]:
     """The text of these modules, and of those whose compiled code they import."""
-    found: dict[str, str] = {}
-    while roots:
-        module = sys.modules[name := roots.pop()]
-        found[name] = source_of(name)
-        values = list(vars(module).values())
-        imported = {value.__module__ for value in values if _is_compiled(value)}
-        imported |= {
-            value.__name__
-            for value in values
-            if isinstance(value, ModuleType) and any(map(_is_compiled, list(vars(value).values())))
-        }
-        roots |= (imported & sys.modules.keys()) - found.keys()
-    return [found[name] for name in sorted(found)]
+    found: set[str] = set()
+    while waiting := roots - found:
+        found |= waiting
+        roots = set().union(*map(_compiled_imports, waiting))
+    return list(map(source_of, sorted(found)))

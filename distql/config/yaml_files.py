@@ -109,6 +109,8 @@ def _explain(error: MarkedYAMLError) -> str:
         return problem.partition(" with value")[0].removeprefix("found ") + "; keep one of them"
     if "\\t" in problem:
         return "a tab; YAML indents with spaces"
+    if "\xa0" in "".join(getattr(error.problem_mark, "buffer", None) or ""):
+        return f"not valid YAML: {problem}; replace any no-break space with a plain one"
     if "maximum depth" in problem:
         return f"nested more than {DEEPEST} deep"
     return f"not valid YAML: {problem}"

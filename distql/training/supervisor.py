@@ -40,7 +40,8 @@ def compile_ahead(experiment: Experiment) -> None:
         worker.ready()
     if not experiment.is_lone:
         ParameterServer(experiment).ready()
-    trial_player(experiment.task, experiment.policy(), Trial(1, 1, experiment.config.seed))
+    if experiment.config.eval.episodes:
+        trial_player(experiment.task, experiment.policy(), Trial(1, 1, experiment.config.seed))
 
 
 def train_in_memory(

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from distql import references
 from distql.config.env import EnvSettings
 from distql.envs.games import pursuit, written
 from distql.envs.task import BuiltIn, Task
@@ -28,6 +29,6 @@ BUILT_IN: dict[str, BuiltIn] = {
 
 def opener(name: str) -> Opener | None:
     """What opens a built-in game or a game's file."""
-    if name.endswith((".yaml", ".yml")):
+    if references.is_yaml_file(name):
         return written.open_file
     return BUILT_IN[name].open if name in BUILT_IN else None

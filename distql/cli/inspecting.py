@@ -26,6 +26,7 @@ def evaluate(
     as_json: bool,
 ) -> None:
     """Score the saved policy in the real environment."""
+    from distql.cli.progress import announcing_compilation
     from distql.cli.results import score_fields
     from distql.cli.text import print_fields
 
@@ -41,7 +42,8 @@ def evaluate(
         )
     if best and number is not None:
         raise UsageError("a study keeps only last policies; `distql rerun` also keeps the best")
-    scores = (run.best() if best else run).evaluate(episodes, seed)
+    with announcing_compilation():
+        scores = (run.best() if best else run).evaluate(episodes, seed)
     if as_json:
         click.echo(json.dumps(scores, indent=2))
     else:

@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import click
 
@@ -94,3 +94,8 @@ def watched_launch(
     watcher = LiveBar() if sys.stderr.isatty() else PlainLines()
     with watcher.bar if isinstance(watcher, LiveBar) else nullcontext():
         yield Launch(out, address, not no_ray, watcher)
+
+
+def announcing_compilation() -> AbstractContextManager[None]:
+    """For a command that shows no progress."""
+    return Launch(watcher=PlainLines()).announcing_compilation()

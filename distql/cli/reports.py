@@ -73,11 +73,13 @@ def replay(
         raise click.UsageError("--text prints an episode, so it takes no --values or --out")
     from rich.console import Console
 
+    from distql.cli.progress import announcing_compilation
     from distql.report.cameras import marked
     from distql.report.history import values_gif
     from distql.report.replay import Replay
     from distql.report.subjects import file_at, open_run
 
+    click.get_current_context().with_resource(announcing_compilation())
     run = open_run(folder)
     target, name = file_at(out) if out else (run.folder, "values.gif" if values else "replay.gif")
     if values:

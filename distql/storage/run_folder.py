@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,8 @@ SNAPSHOTS = "snapshots"
 
 _CHECKPOINT = re.compile(r"checkpoint-(\d+)\.npz")
 _CHECKPOINTS_KEPT = 2
+#: A config that holds a large game takes seconds to parse, and a command asks for it often.
+_parsed = lru_cache(1)(Document)
 
 
 def snapshot_name(number: int) -> str:
@@ -50,7 +53,7 @@ class RunFolder(Folder):
 
     def source(self) -> Source:
         self._require(CONFIG)
-        return Source.of_document(Document(self.read(CONFIG), self.show(CONFIG)), Path(self.root))
+        return Source.of_document(_parsed(self.read(CONFIG), self.show(CONFIG)), Path(self.root))
 
     def summary(self) -> dict[str, Any]:
         self._require(SUMMARY)

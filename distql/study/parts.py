@@ -7,9 +7,9 @@ and curves. A run counts as done once the second exists.
 import math
 import re
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ from distql.storage.folder import Folder
 _PARTS, _POLICIES = "parts", "policies"
 _SECONDS_BETWEEN_PARTS = 2.0
 _MOST_BYTES_HELD = 32_000_000
+_MOST_BYTES_KEPT = 4 * _MOST_BYTES_HELD
 
 Entry = dict[str, Any]
 
@@ -81,13 +82,24 @@ class StoredRun(NamedTuple):
 
 
 class PartReader:
-    """Keeps the last part that it read, since the next run is likely to be in it."""
+    """Keeps the latest parts, since each extension of a study spreads a variant over one more."""
 
     def __init__(self, folder: Folder) -> None:
-        self._read = lru_cache(1)(lambda number: read_part(folder, number, with_policies=True))
+        self._folder = folder
+        self._kept: dict[int, tuple[int, dict[int, list[Batch]]]] = {}  # bytes; batches by variant
+
+    def _batches(self, part: int, variant: int) -> list[Batch]:
+        if part not in self._kept:
+            while sum(size for size, _ in self._kept.values()) > _MOST_BYTES_KEPT:
+                del self._kept[next(iter(self._kept))]
+            batches, by_variant = read_part(self._folder, part, True), defaultdict(list)
+            for batch in batches:
+                by_variant[batch.variant].append(batch)
+            self._kept[part] = sum(batch.bytes for batch in batches), by_variant
+        return self._kept[part][1][variant]
 
     def run(self, part: int, variant: int, trial: int) -> StoredRun:
-        batch = next(b for b in self._read(part) if b.variant == variant and trial in b.trials)
+        batch = next(batch for batch in self._batches(part, variant) if trial in batch.trials)
         place = batch.trials.index(trial)
         *earlier, entry = batch.entries()[: place + 1]
         arrays = []

@@ -151,3 +151,13 @@ def test_whole_numbers_on_an_axis_stay_numbers():
     stored = Path("study/config.yaml")
     stored.write_text(stored.read_text().replace("    train.workers: 2", "    train.workers: '2'"))
     assert distql.train(config, "study", resume=True).summary["finished"] == 4
+
+
+def test_an_extended_study_reads_each_part_once_for_all_its_runs(monkeypatch):
+    sweep = {"learner.alpha": [0.1, 0.2, 0.3]}
+    distql.train({"env": {"id": "penalty"}, "train": {"steps": 100}, "sweep": sweep}, "study")
+    study, read = distql.resume("study", overrides={"trials": 2}), []
+    read_part = parts.read_part
+    monkeypatch.setattr(parts, "read_part", lambda *args: read.append(args[1]) or read_part(*args))
+    assert [study.run(number).config.seed for number in range(6)] == [0, 1] * 3
+    assert len(read) == len(set(read)) > 1

@@ -3,6 +3,7 @@
 import hashlib
 import sys
 from collections.abc import Callable, Hashable
+from functools import cache
 from types import FunctionType
 from typing import Any, Generic, ParamSpec, TypeVar
 
@@ -14,7 +15,7 @@ from distql.compiled.cache import Cache
 from distql.compiled.constants import constants_behind
 from distql.compiled.faults import users_fault
 from distql.compiled.inlining import BUILT_IN_OPTIONS, inlining_options, is_built_in
-from distql.compiled.parts import Part, walk
+from distql.compiled.parts import Part
 from distql.compiled.sources import source_of, sources_behind
 from distql.errors import UsageError
 
@@ -50,8 +51,8 @@ class kernel(Generic[Arguments, Result]):
 
     def _compile(self, args: tuple[Any, ...], descriptions: tuple[Hashable, ...]) -> Any:
         kinds = tuple(map(numba.typeof, args))
-        classes = _classes_of(_parts_in(args))
-        own = [cls for cls in classes if not is_built_in(cls)]
+        given = tuple(map(type, _parts_in(args)))
+        classes, own = _with_bases(given), _users_classes(given)
         modules = {name for name in sys.modules if name.startswith(__package__)}
         modules |= {code.__module__ for code in (self.python, *classes)}
         written = sources_behind(modules), constants_behind(own)
@@ -83,8 +84,7 @@ class tailored_kernel(kernel[Arguments, Result]):
 
     def _describe(self, args: tuple[Any, ...]) -> tuple[Hashable, ...]:
         parts = _parts_in(args)
-        if own := [part for part in parts if not is_built_in(type(part))]:
-            constants_behind(cls for cls in _classes_of(own) if not is_built_in(cls))  # unchanged?
+        constants_behind(_users_classes(tuple(map(type, parts))))  # raises if one has changed
         if any(part.shares_with_python for part in parts):
             return super()._describe(args)
         return tailoring.tailor(args, parts)
@@ -96,11 +96,19 @@ def _enter(arguments: tuple[Any, ...]) -> Any:
 
 
 def _parts_in(args: tuple[Any, ...]) -> list[Part]:
-    return [part for arg in args if isinstance(arg, Part) for _, part in walk(arg)]
+    parts = [arg for arg in args if isinstance(arg, Part)]
+    for part in parts:
+        parts += [field for field in part if isinstance(field, Part)]
+    return parts
 
 
-def _classes_of(parts: list[Part]) -> list[type[Part]]:
-    return [cls for part in parts for cls in type(part).__mro__ if issubclass(cls, Part)]
+def _with_bases(classes: tuple[type, ...]) -> list[type[Part]]:
+    return [base for cls in classes for base in cls.__mro__ if issubclass(base, Part)]
+
+
+@cache
+def _users_classes(classes: tuple[type, ...]) -> list[type[Part]]:
+    return [cls for cls in _with_bases(classes) if not is_built_in(cls)]
 
 
 def _give_environments(compiled: Any) -> None:

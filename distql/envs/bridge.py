@@ -50,6 +50,7 @@ class Bridge:
         self.env, self.interface = env, interface
         self.frame: Frame = interface.frame()
         self.error: BaseException | None = None
+        self.saw_mask = False
         self._seed = seed
         self._writers = list(map(spaces.writer, interface.observation_spaces, self.frame.obs))
         masks = zip(self.frame.mask.view(np.uint8), interface.action_counts, strict=True)
@@ -73,13 +74,15 @@ class Bridge:
         except (TypeError, ValueError, LookupError, OverflowError):
             space = self.interface.observation_spaces[agent]
             raise BadOutput(f"the observation {obs!r:.200} does not fit {space}") from None
-        if self.interface.has_masks:
-            self._show_mask(agent, find_mask(obs, info), ended)
-
-    def _show_mask(self, agent: int, mask: Any, ended: bool) -> None:
-        cells = self._mask_cells[agent]
+        if not self.interface.has_masks:
+            return
+        cells, mask = self._mask_cells[agent], find_mask(obs, info)
+        if mask is None:
+            cells[:] = b"\1" * len(cells)
+            return
+        self.saw_mask = True
         try:
-            legal = b"\1" * len(cells) if mask is None else mask_bytes(mask, len(cells))
+            legal = mask_bytes(mask, len(cells))
         except ValueError as error:
             raise BadOutput(str(error)) from None
         if not (ended or 1 in legal):

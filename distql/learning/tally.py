@@ -113,7 +113,8 @@ class Tally(Part):
             rewarded |= frame.reward[agent] != 0.0
             joint = joint * self.action_counts[agent] + max(frame.action[agent], 0)
         self.add(STEPS, 1.0)
-        self.add(REWARDED, rewarded)
+        if rewarded:
+            self.add(REWARDED, 1.0)
         if frame.agents > 1 and self.curve.shape[1] > AGENT_RETURNS + frame.agents:
             self.add(AGENT_RETURNS + frame.agents + joint, 1.0)
 

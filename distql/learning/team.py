@@ -107,12 +107,15 @@ class Team(Part):
 
     def best_next(self, step: Step, plane: int) -> float:
         """The largest entry of a plane over the next state's legal actions, or 0 if it has none."""
-        best = ILLEGAL
-        for action in range(self.frame.actions):
-            value = self.table.get(step.next_state, plane, action)
-            value = value if self.frame.allows(step.agent, action) else ILLEGAL
+        best = self.legal_next(step, plane, 0)
+        for action in range(1, self.frame.actions):
+            value = self.legal_next(step, plane, action)
             best = value if value > best else best
-        return 0.0 if best == ILLEGAL else best
+        return 0.0 if self.frame.is_masked and best == ILLEGAL else best
+
+    def legal_next(self, step: Step, plane: int, action: int) -> float:
+        value = self.table.get(step.next_state, plane, action)
+        return value if self.frame.allows(step.agent, action) else ILLEGAL
 
     def q_error(self, step: Step) -> float:
         """Q-learning's: r + γ·max Q(s',·) - Q(s,a)."""

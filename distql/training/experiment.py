@@ -1,5 +1,6 @@
 """An experiment: a config with every default settled, and the task that it names."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -69,6 +70,9 @@ def resolve(config: Config, task: Task, trained_on: Task) -> Config:
 class Experiment:
     """Making one raises `ConfigError` for any setting that does not suit the task."""
 
+    #: The compiled loop, once a worker in this process has looked it up.
+    loop: Callable[..., int] | None = None
+
     def __init__(self, config: Config, task: Task | None = None) -> None:
         if config.tensorboard:
             tensorboard.require_installed()
@@ -110,7 +114,7 @@ class Experiment:
         return {
             key: value
             for key, value in vars(self).items()
-            if not isinstance(value, Exploration | Rule)
+            if key != "loop" and not isinstance(value, Exploration | Rule)
         }
 
     def new_rule(self) -> Rule:

@@ -32,7 +32,7 @@ class LoneWorker(Worker):
             self._note(self._store.rows_for(table.keys))
 
     def ready(self) -> bool:
-        self._push()  # compiles it
+        review(self._store)  # compiles it
         return super().ready()
 
     def merge(self, reader: int, report: MergeReport) -> tuple[MergeReport, None]:

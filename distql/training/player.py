@@ -53,8 +53,12 @@ class Player:
         tally: Tally,
         time_limit: int | None,
         tape: Tape | None = None,
+        loop: Callable[..., int] | None = None,
     ) -> None:
-        """`compiled` asks for the task's compiled form, if it has one."""
+        """`compiled` asks for the task's compiled form, if it has one.
+
+        `loop` is that of another player with just such parts, which saves looking it up.
+        """
         self._task, self.store, self.tally, self.tape = task, store, tally, tape or Tape()
         self._bridge: Bridge | None = None
         if compiled and task.compiled:
@@ -67,7 +71,9 @@ class Player:
         self.team = make_team(self._env.frame)
         self._time_limit = time_limit or UNLIMITED
         self._slice = 1 if self._bridge else _FIRST_COMPILED_SLICE
-        self._play: Callable[..., int] = play.compiled_for(*self._parts(), self._time_limit, 0, 0)
+        self.loop: Callable[..., int] = loop or play.compiled_for(
+            *self._parts(), self._time_limit, 0, 0
+        )
 
     @property
     def steps(self) -> int:
@@ -89,7 +95,7 @@ class Player:
             steps = min(last_step - self.steps, self._slice, self._make_room())
             started = time.perf_counter()
             try:
-                halt = self._play(*self._parts(), self._time_limit, steps, last_episode)
+                halt = self.loop(*self._parts(), self._time_limit, steps, last_episode)
             except (IndexError, ValueError, AssertionError, ArithmeticError) as error:
                 problem = f"at step {self.steps + 1:,}, your compiled code raised {error!r}"
                 raise BadOutput(problem) from error

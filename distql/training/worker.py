@@ -79,7 +79,9 @@ class Worker:
             ),
             time_limit=task.time_limit,
             tape=tape,
+            loop=experiment.loop,
         )
+        experiment.loop = self._player.loop
         if saved:
             self._player.restore(saved)
             self._player.tally.stretch(train.budget / int(saved["budget"]))

@@ -13,7 +13,6 @@ from distql.envs.spaces import MASK_KEY
 
 class GameBridge(Bridge):
     shares_reward: ClassVar[bool] = False
-    saw_mask = False
     _warned = False
 
     def action_of(self, agent: int, number: int) -> Any:
@@ -38,10 +37,6 @@ class GameBridge(Bridge):
                     f"`env.shared_reward` is true, yet the agents were paid {paid.tolist()}. "
                     "Scores are their mean; set it to false for their sum."
                 )
-
-    def _show_mask(self, agent: int, mask: Any, ended: bool) -> None:
-        self.saw_mask |= mask is not None
-        super()._show_mask(agent, mask, ended)
 
 
 class ParallelBridge(GameBridge):

@@ -24,8 +24,7 @@ class DoubleQ(Rule):
         learning, judging = Q + coin, SECOND - coin
         best, chosen = ILLEGAL, 0
         for action in range(team.frame.actions):
-            value = table.get(step.next_state, learning, action)
-            value = value if team.frame.allows(step.agent, action) else ILLEGAL
+            value = team.legal_next(step, learning, action)
             chosen = action if value > best else chosen
             best = value if value > best else best
         next_value = 0.0 if best == ILLEGAL else table.get(step.next_state, judging, chosen)

@@ -19,6 +19,7 @@ from distql.envs.masks import NO_LEGAL_ACTION, find_mask, mask_bytes
 from distql.errors import DistqlError
 
 _Function = ctypes.CFUNCTYPE(None)
+_MOST_MASKS_REMEMBERED = 256
 
 
 class Callback(Environment):
@@ -54,7 +55,8 @@ class Bridge:
         self._seed = seed
         self._writers = list(map(spaces.writer, interface.observation_spaces, self.frame.obs))
         masks = zip(self.frame.mask.view(np.uint8), interface.action_counts, strict=True)
-        self._mask_cells: Any = [row[:count].data for row, count in masks]
+        self._mask_cells: Any = [row[:count].data for row, count in masks if interface.has_masks]
+        self._sound_masks: list[set[bytes]] = [set() for _ in self._mask_cells]
 
     def reset(self, seed: int | None) -> None:
         """As `Environment.reset`."""
@@ -74,20 +76,28 @@ class Bridge:
         except (TypeError, ValueError, LookupError, OverflowError):
             space = self.interface.observation_spaces[agent]
             raise BadOutput(f"the observation {obs!r:.200} does not fit {space}") from None
-        if not self.interface.has_masks:
-            return
-        cells, mask = self._mask_cells[agent], find_mask(obs, info)
+        if self._mask_cells:
+            mask = find_mask(obs, info)
+            # Checking every mask anew would add a few percent to a quick environment's step.
+            legal = mask.tobytes() if type(mask) is np.ndarray else None
+            if legal not in self._sound_masks[agent]:
+                legal = self._checked_mask(agent, mask, ended)
+            self._mask_cells[agent][:] = legal
+
+    def _checked_mask(self, agent: int, mask: Any, ended: bool) -> bytes:
+        actions, sound = len(self._mask_cells[agent]), self._sound_masks[agent]
         if mask is None:
-            cells[:] = b"\1" * len(cells)
-            return
+            return b"\1" * actions
         self.saw_mask = True
         try:
-            legal = mask_bytes(mask, len(cells))
+            legal = mask_bytes(mask, actions)
         except ValueError as error:
             raise BadOutput(str(error)) from None
         if not (ended or 1 in legal):
             raise BadOutput(NO_LEGAL_ACTION)
-        cells[:] = legal
+        if 1 in legal and len(sound) < _MOST_MASKS_REMEMBERED:
+            sound.add(legal)
+        return legal
 
     def environment(self) -> Callback:
         succeeded = np.zeros(1, np.bool_)

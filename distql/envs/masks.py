@@ -4,15 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from distql.envs import spaces
+from distql.envs.spaces import MASK_KEY
 
 NO_LEGAL_ACTION = "the action mask allows no action, yet the episode goes on"
 
 
 def find_mask(obs: Any, info: Any) -> Any:
-    if isinstance(obs, dict) and spaces.MASK_KEY in obs:
-        return obs[spaces.MASK_KEY]
-    return info.get(spaces.MASK_KEY) if isinstance(info, dict) else None
+    if isinstance(obs, dict) and MASK_KEY in obs:
+        return obs[MASK_KEY]
+    return info.get(MASK_KEY) if isinstance(info, dict) else None
 
 
 def mask_bytes(mask: Any, actions: int) -> bytes:

@@ -21,6 +21,17 @@ with private_ray():
     ray.get([actor.ready.remote() for actor in [Idle.remote() for _ in range(3)]])
 """
 
+FIRST_RUNS = {
+    "Taxi": ["train.workers=1"],
+    "Taxi with planning": ["train.planning=true"],
+    "Acrobot with tiles and traces": ["env.id=Acrobot-v1", "learner.algorithm=sarsa_lambda"],
+    "a mixed team that records": [
+        "env.id=climbing",
+        "learner={algorithm: wolf_phc, agents: {agent_1: {algorithm: lenient}}}",
+        "record=true",
+    ],
+}
+
 
 def taxi(*settings):
     assignments = [word for setting in settings for word in ("--set", setting)]
@@ -30,11 +41,12 @@ def taxi(*settings):
 def measure():
     compile_bytecode()
     brief = ["train.steps=1000", "eval.episodes=2"]
-    with tempfile.TemporaryDirectory() as cache:
-        empty = os.environ | {"DISTQL_CACHE_DIR": cache}
-        cold, warm = (measured_process(taxi(*brief, "train.workers=1"), empty) for _ in range(2))
-    yield Figure("A first run's compilation", f"{cold.seconds - warm.seconds:.1f} s", "10 s")
-    yield Figure("A later run of 1,000 steps, the whole command", f"{warm.seconds:.2f} s")
+    for name, settings in FIRST_RUNS.items():
+        with tempfile.TemporaryDirectory() as cache:
+            empty = os.environ | {"DISTQL_CACHE_DIR": cache}
+            command = [*taxi(*brief, *settings), "--no-ray"]
+            cold, warm = (measured_process(command, empty).seconds for _ in range(2))
+        yield Figure(f"Compiling {name}", f"{cold - warm:.1f} s; a later run {warm:.2f} s", "10 s")
     ours, bare = best_seconds(taxi(*brief)), best_seconds([sys.executable, "-c", BARE_RAY])
     yield Figure(f"A Ray run beyond a bare Ray's {bare:.1f} s", f"{ours - bare:.1f} s", "1.5 s")
     peaks = [measured_process(taxi(f"train.steps={n}", "train.workers=1")) for n in ("2e7", "2e8")]

@@ -1,5 +1,6 @@
 import gymnasium
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 from gymnasium.envs.toy_text import TaxiEnv
 from hypothesis import given
@@ -218,3 +219,18 @@ def test_a_mask_of_indices_or_of_penalties_is_refused(mask):
 def test_a_reward_and_a_flag_in_each_others_place_are_refused():
     with pytest.raises(distql.DistqlError, match=r"must return \(observation, reward, terminated"):
         learn(toy("Steady", rewards=[False], ends=-1.0))
+
+
+@pytest.mark.parametrize("most_dense_cells", [0, 10**6])
+def test_a_lone_worker_reports_and_saves_what_a_server_would(monkeypatch, most_dense_cells):
+    monkeypatch.setattr("distql.learning.store.MOST_DENSE_CELLS", most_dense_cells)
+    config = {"env": {"id": "Taxi-v4"}, "train": {"steps": 5000, "sync_every": 250}}
+    lone = distql.train(config, "lone")
+    monkeypatch.setattr("distql.training.experiment.Experiment.is_lone", False)
+    served = distql.train(config, "served")
+    assert_same_tables(lone, served)
+    measures = ["rows", "greedy_changes", "largest_change"]
+    ours, theirs = (
+        pq.read_table(f"{n}/merges.parquet", columns=measures) for n in ("lone", "served")
+    )
+    assert ours == theirs

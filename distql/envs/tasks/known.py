@@ -85,12 +85,21 @@ DEFAULTS: dict[str, dict[str, Any]] = {
     },
     _LUNAR_LANDER: {
         "encoder": {
-            "bins": 4,
+            "tilings": 16,
             "low": [-1, 0, -1, -1.5, -0.8, -0.8, 0, 0],
             "high": [1, 1.5, 1, 0.5, 0.8, 0.8, 1, 1],
-            "dimensions": {6: "keep", 7: "keep"},  # whether each leg touches the ground
+            # Even bins do not learn to land: tiles must be narrowest near the pad.
+            0: {"edges": [-1.0, -0.3, 0.0, 0.3, 1.0]},
+            1: {"edges": [-0.2, 0.0, 0.15, 0.6, 1.6]},
+            2: {"edges": [-1.2, -0.4, 0.0, 0.4, 1.2]},
+            3: {"edges": [-1.5, -0.7, -0.25, 0.0, 0.6]},
+            4: {"edges": [-1.0, -0.25, 0.0, 0.25, 1.0]},
+            5: {"edges": [-1.2, -0.3, 0.0, 0.3, 1.2]},
+            6: "keep",  # whether each leg touches the ground
+            7: "keep",
         },
-        "learner": _learner(0.99, 0.3, 0.1),
+        "learner": _learner(0.995, 0.3, 0.1) | {"initial_q": 40},
+        "train": {"steps": 1_000_000},
     },
     _BLACKJACK: {"learner": {"gamma": 1.0, "alpha": {"schedule": "visits"}}},
 }

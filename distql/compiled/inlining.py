@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 from llvmlite import binding
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.typed_passes import NopythonRewrites
+from numba.core.untyped_passes import InlineClosureLikes
 from numba.extending import overload
 
 from distql.compiled.sources import source_of
@@ -39,16 +41,24 @@ class _Unfinished(JITCodeLibrary):
         passes.add_simplify_cfg_pass()
         passes.run(module, self._codegen._pass_builder())
 
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
+    def finalize(self) -> None:
+        for library in dict.fromkeys(self._linking_libraries):
+            self._reload_init.update(library._reload_init)
+            self._final_module.link_in(library._get_module_for_linking(), preserve=True)
         self._finalized = True
 
 
 class _Compiler(Compiler):
     def __init__(self, typing: Any, target: Any, _library: None, *rest: Any) -> None:
         super().__init__(typing, target, _Unfinished(target.codegen(), "inlined"), *rest)
+
+    def define_pipelines(self) -> Any:
+        """distql's own code has no closures to inline and no array expressions to fuse."""
+        [pipeline] = super().define_pipelines()
+        if is_built_in(self.state.func_id.func):
+            needless = InlineClosureLikes, NopythonRewrites
+            pipeline.passes = [step for step in pipeline.passes if step[0] not in needless]
+        return [pipeline]
 
 
 def is_built_in(code: Callable[..., Any]) -> bool:

@@ -1,4 +1,4 @@
-# Two foragers learn to lift food together. Needs lbforaging, and 4 GB of memory.
+# Two foragers learn to lift food together. Needs lbforaging, and 3 GB of memory.
 env:
   id: lbforaging:Foraging-8x8-2p-2f-coop-v3
 learner:

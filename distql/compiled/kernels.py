@@ -57,11 +57,8 @@ class kernel(Generic[Arguments, Result]):
         modules |= {code.__module__ for code in (self.python, *classes)}
         written = sources_behind(modules), constants_behind(own)
         identity = repr([numba.__version__, kinds, descriptions, written])
-        names = {
-            "__name__": __name__,
-            "_call": tailoring.caller(self._inlined, kinds, descriptions),
-        }
-        entry = FunctionType(_enter.__code__, names)
+        call = tailoring.caller(self._inlined, kinds, descriptions)
+        entry = FunctionType(_enter.__code__, {"__name__": __name__, "_call": call})
         digest = hashlib.sha256(identity.encode()).hexdigest()[:24]
         entry.__qualname__ = f"{self.python.__name__}_{digest}"
         dispatcher = numba.njit(entry, nogil=True, **BUILT_IN_OPTIONS)

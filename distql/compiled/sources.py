@@ -24,7 +24,6 @@ def _is_compiled(value: object) -> bool:
     return is_marked or isinstance(value, Dispatcher)
 
 
-@cache
 def _compiled_imports(module: str) -> set[str]:
     """The modules whose compiled code this one imports."""
     values = list(vars(sys.modules[module]).values())
@@ -37,10 +36,17 @@ def _compiled_imports(module: str) -> set[str]:
     return imported & sys.modules.keys()
 
 
+#: A user's script may import more as it goes on.
+_own_imports = cache(_compiled_imports)
+
+
 def sources_behind(roots: set[str]) -> list[str]:
     """The text of these modules, and of those whose compiled code they import."""
     found: set[str] = set()
     while waiting := roots - found:
         found |= waiting
-        roots = set().union(*map(_compiled_imports, waiting))
+        imports = (
+            (_own_imports if n.startswith("distql.") else _compiled_imports)(n) for n in waiting
+        )
+        roots = set().union(*imports)
     return list(map(source_of, sorted(found)))

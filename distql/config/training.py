@@ -18,7 +18,7 @@ class StopSettings(Settings):
 class TrainSettings(Settings):
     steps: Count | None = None
     """The budget in environment steps, all workers together. By default 10 million where the
-    environment is compiled, and 300,000 where it is not."""
+    environment is compiled, and 300,000 where it is not, unless the task has its own."""
     episodes: Count | None = None
     """The budget in episodes, instead of steps."""
     max_time: Positive | None = None
